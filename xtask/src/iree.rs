@@ -1,0 +1,61 @@
+//! The pinned IREE tools, in a Python environment under `target/`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+
+use crate::process::Run;
+use crate::workspace::Workspace;
+
+pub const REQUIREMENTS: &str = include_str!("../requirements.txt");
+
+/// The `iree-compile` flags that give a module for the `vmla` driver.
+pub const VMVX_FLAGS: [&str; 2] = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=vmvx",
+];
+
+pub struct Tools {
+    bin: PathBuf,
+}
+
+impl Tools {
+    /// Installs the tools, unless an earlier run has.
+    pub fn install(workspace: &Workspace) -> Result<Self> {
+        let environment = workspace.target("venv");
+        let tools = Self {
+            bin: environment.join("bin"),
+        };
+        // An environment's scripts hold its path, so a moved one has to be made again.
+        let stamp = format!("{}\n{REQUIREMENTS}", environment.display());
+        let stamp_file = environment.join("installed.txt");
+        if fs::read_to_string(&stamp_file).is_ok_and(|found| found == stamp) {
+            return Ok(tools);
+        }
+
+        eprintln!("Installing the IREE tools into {}", environment.display());
+        Command::new("python3")
+            .args(["-m", "venv", "--clear"])
+            .arg(&environment)
+            .run()
+            .context("the IREE tools need Python 3.11 or later with its venv module")?;
+        tools
+            .command("pip")
+            .args(["install", "--quiet", "--disable-pip-version-check"])
+            .args(REQUIREMENTS.lines())
+            .run()
+            .context("cannot install the IREE tools")?;
+        fs::write(stamp_file, stamp)?;
+        Ok(tools)
+    }
+
+    pub fn bin(&self) -> &Path {
+        &self.bin
+    }
+
+    pub fn command(&self, tool: &str) -> Command {
+        Command::new(self.bin.join(tool))
+    }
+}
