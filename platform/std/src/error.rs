@@ -1,0 +1,68 @@
+//! Why a value could not be read or written.
+
+use std::io;
+use std::path::PathBuf;
+
+use yuree_core::{ElementType, TensorType};
+
+/// Why a value could not be read or written. Each message names the cause and the way out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Core(Box<yuree_core::Error>),
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: Box<Error> },
+
+    #[error("a tensor of type {tensor} is over the limit of 4 GiB")]
+    TooLarge { tensor: TensorType },
+    #[error("this machine has no room for a tensor of {bytes} bytes")]
+    NoMemory { bytes: usize },
+
+    #[error(
+        "a tensor is wanted here: write SHAPExTYPE=VALUES, as in 2x2xf32=1,2,3,4 or f32=1, or @FILE.npy"
+    )]
+    NotATensor,
+    #[error("a plain {wanted} is wanted here, not {given}: write the number alone")]
+    NotAScalar { wanted: ElementType, given: String },
+    #[error("`{0}` is not a dimension: write sizes as whole numbers, as in 2x3xf32")]
+    Dimension(String),
+    #[error(
+        "`{0}` is not an element type: use a name such as f32, f16, bf16, i1, i8, ui8, i32 or i64"
+    )]
+    UnknownType(String),
+    #[error("`{text}` is not a value of type {element}, which takes {accepted}")]
+    Element { text: String, element: ElementType, accepted: String },
+    #[error("{tensor} takes {wanted} values, or one to repeat, but got {given}")]
+    ElementCount { tensor: TensorType, wanted: usize, given: usize },
+
+    #[error("{tensor} takes {wanted} bytes, but the file has {left} left")]
+    ShortFile { tensor: TensorType, wanted: usize, left: usize },
+    #[error(
+        "not a .npy file: save it with numpy.save, or give raw bytes a type, as in 4xf32=@FILE"
+    )]
+    NotNpy,
+    #[error("this is a ZIP archive, such as a .npz: unzip it and name the .npy files inside")]
+    Archive,
+    #[error("no array is left in the file")]
+    NoArrayLeft,
+    #[error("the .npy header is damaged ({0}): save the file again")]
+    NpyHeader(String),
+    #[error(
+        "the array holds {0}, which no tensor can: convert it, as with array.astype(numpy.float32)"
+    )]
+    NpyType(String),
+    #[error("the array holds {held}, not {wanted}: {advice}")]
+    NpyMismatch { held: String, wanted: String, advice: String },
+    #[error("a .npy file cannot hold {0}: write the raw bytes to a .bin file")]
+    NotForNpy(ElementType),
+}
+
+impl From<yuree_core::Error> for Error {
+    fn from(error: yuree_core::Error) -> Self {
+        Self::Core(Box::new(error))
+    }
+}

@@ -1,0 +1,22 @@
+//! IREE's text form of values, as `iree-run-module` reads and prints it.
+//!
+//! | Text | Value |
+//! |---|---|
+//! | `7`, `0.5` | a plain number, of the type that the function takes |
+//! | `2x2xf32=1 2 3 4`, `2x2xf32=[1,2][3,4]` | a tensor |
+//! | `2x2xf32=1`, `2x2xf32` | a tensor of ones, or of zeros |
+//! | `2x2xf32=@FILE`, `2x2xf32=+FILE` | the first or next bytes of a raw file, or array of a `.npy` |
+//! | `@FILE.npy`, `+FILE.npy`, `*FILE.npy` | the first array, the next one, or all that are left |
+//! | `&2x2xf32` | storage for a result |
+//! | `(null)`, `(ignored)` | no value |
+//!
+//! [`Reader`] reads all of these. Tensors that need no file also parse with [`str::parse`].
+
+mod number;
+mod print;
+mod reader;
+mod tensor;
+
+pub(crate) use print::display_element;
+pub use print::{display, display_value};
+pub use reader::Reader;
