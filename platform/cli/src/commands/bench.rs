@@ -1,0 +1,141 @@
+//! `yuree bench`.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::timings::Timings;
+use crate::console;
+use crate::failure::Failure;
+use crate::flags::BenchFlags;
+use crate::invocation::Function;
+use crate::module_file::ModuleFile;
+use crate::profile::{Kernel, Recorder};
+use crate::results::Results;
+use crate::session::{Listeners, with_session};
+
+/// The fewest calls whose median ignores one outlier.
+const MIN_RUNS: u64 = 3;
+
+pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
+    let file = ModuleFile::open(&flags.run.module)?;
+    let function = Function::select(&file.parse()?, &flags.run)?;
+    let mut inputs = function.read_inputs(&flags.run)?;
+    let results = Results::prepare(&flags.run.results, &function)?;
+
+    let recorder = flags.profile.then(Recorder::default);
+    let listeners = Listeners { recorder: recorder.clone(), ..Listeners::default() };
+    let report = with_session(&file, &flags.run.runtime, listeners, |session| {
+        let arguments = function.arguments(&mut inputs);
+        let warming = Instant::now();
+        let outputs = function.call(session, &arguments)?;
+        if results.are_directed() {
+            results.deliver(outputs, &mut io::BufWriter::new(io::stderr()))?;
+        }
+        while warming.elapsed() < flags.duration / 10 {
+            function.call(session, &arguments)?;
+        }
+        let take_kernels = || recorder.as_ref().map(Recorder::take);
+        // Loading and warming up are no part of the profile.
+        take_kernels();
+
+        let mut timings = Timings::default();
+        let timing = Instant::now();
+        while timings.runs < MIN_RUNS || timing.elapsed() < flags.duration {
+            let started = Instant::now();
+            function.call(session, &arguments)?;
+            timings.add(started.elapsed());
+        }
+        Ok(Report {
+            function: function.name(),
+            timings,
+            load_time: session.load_time,
+            peak_arena_bytes: session.runtime.memory().peak,
+            kernels: take_kernels(),
+        })
+    })?;
+
+    let mut out = console::stdout();
+    if flags.json {
+        writeln!(out, "{}", report.json())?;
+    } else {
+        report.print(&mut out)?;
+    }
+    Ok(out.flush()?)
+}
+
+struct Report<'f> {
+    function: &'f str,
+    timings: Timings,
+    load_time: Duration,
+    peak_arena_bytes: usize,
+    kernels: Option<Vec<(String, Kernel)>>,
+}
+
+impl Report<'_> {
+    fn print(&self, out: &mut impl Write) -> io::Result<()> {
+        let timings = &self.timings;
+        writeln!(out, "function    {}", self.function)?;
+        writeln!(out, "median      {:.2?}", timings.median())?;
+        writeln!(out, "mean        {:.2?}", timings.mean())?;
+        writeln!(out, "min         {:.2?}", timings.min())?;
+        writeln!(out, "max         {:.2?}", timings.max())?;
+        writeln!(out, "runs        {}", timings.runs)?;
+        writeln!(out, "load        {:.2?}", self.load_time)?;
+        writeln!(out, "peak arena  {} bytes", self.peak_arena_bytes)?;
+        let Some(kernels) = &self.kernels else {
+            return Ok(());
+        };
+        let width = kernels
+            .iter()
+            .map(|(_, kernel)| kernel.engine().len())
+            .fold("engine".len(), usize::max);
+        writeln!(out, "\n{:>10}  {:>6}  {:width$}  kernel", "time", "share", "engine")?;
+        let mut row = |time, engine: &str, name: &str| {
+            writeln!(
+                out,
+                "{:>10.2?}  {:>5.1}%  {engine:width$}  {name}",
+                timings.per_run(time),
+                100.0 * self.share(time)
+            )
+        };
+        for (name, kernel) in kernels {
+            row(kernel.time, &kernel.engine(), name)?;
+        }
+        let in_kernels = kernels.iter().map(|(_, kernel)| kernel.time).sum();
+        row(timings.total.saturating_sub(in_kernels), "", "(outside kernels)")
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let nanoseconds = |time: Duration| time.as_nanos() as u64;
+        let timings = &self.timings;
+        let mut object = json!({
+            "function": self.function,
+            "median_ns": nanoseconds(timings.median()),
+            "mean_ns": nanoseconds(timings.mean()),
+            "min_ns": nanoseconds(timings.min()),
+            "max_ns": nanoseconds(timings.max()),
+            "runs": timings.runs,
+            "load_ns": nanoseconds(self.load_time),
+            "peak_arena_bytes": self.peak_arena_bytes,
+        });
+        if let Some(kernels) = &self.kernels {
+            let rows = kernels.iter().map(|(name, kernel)| {
+                json!({
+                    "name": name,
+                    "time_ns": nanoseconds(timings.per_run(kernel.time)),
+                    "share": self.share(kernel.time),
+                    "dispatches": kernel.dispatches as f64 / timings.runs as f64,
+                    "engine": kernel.engine(),
+                })
+            });
+            object["kernels"] = rows.collect();
+        }
+        object
+    }
+
+    fn share(&self, time: Duration) -> f64 {
+        time.div_duration_f64(self.timings.total)
+    }
+}

@@ -1,0 +1,62 @@
+//! `yuree run`.
+
+use std::io::Write;
+
+use yuree_core::{Tensor, Tracer};
+use yuree_std::text;
+
+use crate::console;
+use crate::failure::Failure;
+use crate::flags::RunFlags;
+use crate::invocation::Function;
+use crate::module_file::ModuleFile;
+use crate::results::Results;
+use crate::session::{Listeners, with_session};
+
+pub fn run(flags: &RunFlags) -> Result<(), Failure> {
+    let file = ModuleFile::open(&flags.module)?;
+    let function = Function::select(&file.parse()?, flags)?;
+    let mut inputs = function.read_inputs(flags)?;
+    let results = Results::prepare(&flags.results, &function)?;
+
+    let mut tracer = StderrTracer::default();
+    let listeners = Listeners { tracer: Some(&mut tracer), ..Listeners::default() };
+    with_session(&file, &flags.runtime, listeners, |session| {
+        let mut out = console::stdout();
+        writeln!(out, "EXEC @{}", function.name())?;
+        out.flush()?;
+        let outputs = function.call(session, &function.arguments(&mut inputs))?;
+        results.deliver(outputs, &mut out)
+    })
+}
+
+/// Prints each trace as its key, its tensors and an empty line.
+#[derive(Default)]
+struct StderrTracer {
+    in_trace: bool,
+}
+
+impl StderrTracer {
+    fn end_trace(&mut self) {
+        if std::mem::take(&mut self.in_trace) {
+            console::note("");
+        }
+    }
+}
+
+impl Tracer for StderrTracer {
+    fn trace(&mut self, key: &str, index: usize, tensor: Tensor<'_>) {
+        if index == 0 {
+            self.end_trace();
+            console::note(format_args!("=== {key} ==="));
+            self.in_trace = true;
+        }
+        console::note(text::display(&tensor, usize::MAX));
+    }
+}
+
+impl Drop for StderrTracer {
+    fn drop(&mut self) {
+        self.end_trace();
+    }
+}

@@ -1,0 +1,45 @@
+//! Why a command failed, and the exit status that follows.
+
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+use crate::console;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The flags are wrong.
+    Usage(String),
+    /// A file, a value or the call is wrong.
+    Error(String),
+}
+
+impl Failure {
+    /// Prints the message, and gives the exit status.
+    pub fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::Error(message) => (message, 1),
+            Self::Usage(message) => (message, 2),
+        };
+        console::note(format_args!("error: {message}"));
+        ExitCode::from(status)
+    }
+}
+
+/// File errors go through [`Context`] to gain their path, which leaves errors of printing.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Error(format!("cannot print the results: {error}"))
+    }
+}
+
+/// Says what was being done when an error came.
+pub trait Context<T> {
+    fn context(self, subject: impl Display) -> Result<T, Failure>;
+}
+
+impl<T, E: Display> Context<T> for Result<T, E> {
+    fn context(self, subject: impl Display) -> Result<T, Failure> {
+        self.map_err(|error| Failure::Error(format!("{subject}: {error}")))
+    }
+}

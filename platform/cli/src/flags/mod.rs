@@ -1,0 +1,211 @@
+//! The commands and their flags.
+
+mod arguments;
+mod upstream;
+mod values;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use yuree_std::Tolerance;
+
+pub use arguments::normalise;
+pub use values::Output;
+
+/// Runs modules made by the IREE compiler.
+///
+/// Flags with no command mean `run`, so the command lines of iree-run-module work as they are.
+#[derive(Parser)]
+#[command(
+    name = "yuree",
+    bin_name = "yuree",
+    version,
+    no_binary_name = true,
+    args_override_self = true
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Call a function, and print, save or check its results
+    Run(RunFlags),
+    /// Time whole calls of a function
+    Bench(BenchFlags),
+    /// List each driver in this build, and its devices
+    Devices,
+}
+
+#[derive(Args)]
+#[command(rename_all = "snake_case")]
+pub struct RunFlags {
+    #[command(flatten)]
+    pub module: ModuleFlags,
+
+    /// The function to call [default: the sole export]
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+
+    /// The next argument: 7, 2x2xf32=1,2,3,4, @FILE.npy or 2x2xf32=@FILE.bin
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub input: Vec<String>,
+
+    /// Read more flags from a file, one on each line
+    // Declared for the help alone: `normalise` replaces it with the file's flags.
+    #[arg(long, value_name = "FILE")]
+    flagfile: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub results: ResultFlags,
+
+    #[command(flatten)]
+    pub runtime: RuntimeFlags,
+}
+
+#[derive(Args)]
+#[command(rename_all = "snake_case")]
+pub struct ModuleFlags {
+    /// The compiled module (.vmfb), or - for standard input
+    #[arg(value_name = "MODULE")]
+    pub path: Option<PathBuf>,
+
+    /// The same as MODULE
+    #[arg(long, value_name = "FILE")]
+    pub module: Vec<PathBuf>,
+
+    /// Map the module's file, or read all of it first
+    #[arg(long, value_name = "MODE", default_value = "mmap")]
+    pub module_mode: ModuleMode,
+
+    /// A parameter file (not supported yet)
+    #[arg(long, value_name = "[SCOPE=]FILE")]
+    pub parameters: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ModuleMode {
+    Mmap,
+    Preload,
+}
+
+#[derive(Args)]
+#[command(rename_all = "snake_case", next_help_heading = "Results")]
+pub struct ResultFlags {
+    /// Where the next result goes: - prints it, @FILE replaces a file, +FILE appends, nothing drops it
+    #[arg(long, value_name = "PLACE", num_args = 0..=1, default_missing_value = "")]
+    pub output: Vec<Output>,
+
+    /// Print at most this many elements of a tensor; -1 prints all
+    #[arg(long, value_name = "N", default_value = "1024", allow_negative_numbers = true, value_parser = values::element_count)]
+    pub output_max_element_count: usize,
+
+    /// What the next result must be, written as for --input, or (ignored)
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub expected_output: Vec<String>,
+
+    /// The absolute tolerance for f16
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.f16, value_parser = values::threshold)]
+    expected_f16_threshold: f64,
+
+    /// The absolute tolerance for bf16
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.bf16, value_parser = values::threshold)]
+    expected_bf16_threshold: f64,
+
+    /// The absolute tolerance for f32
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.f32, value_parser = values::threshold)]
+    expected_f32_threshold: f64,
+
+    /// The absolute tolerance for f64
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.f64, value_parser = values::threshold)]
+    expected_f64_threshold: f64,
+
+    /// The relative tolerance, added to the absolute one
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.relative, value_parser = values::threshold)]
+    expected_rtol: f64,
+
+    /// Compare floats within the tolerances, or byte for byte
+    #[arg(long, value_name = "MODE", default_value = "approximate")]
+    equality_mode: EqualityMode,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum EqualityMode {
+    Approximate,
+    Exact,
+}
+
+impl ResultFlags {
+    pub fn tolerance(&self) -> Tolerance {
+        Tolerance {
+            exact: self.equality_mode == EqualityMode::Exact,
+            f16: self.expected_f16_threshold,
+            bf16: self.expected_bf16_threshold,
+            f32: self.expected_f32_threshold,
+            f64: self.expected_f64_threshold,
+            relative: self.expected_rtol,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(rename_all = "snake_case", next_help_heading = "Runtime")]
+pub struct RuntimeFlags {
+    /// A device from `yuree devices`, local-sync or local-task [default: what the module needs]
+    #[arg(long, value_name = "NAME")]
+    pub device: Vec<String>,
+
+    /// How vmla runs kernels
+    #[arg(long, default_value = "lifted")]
+    pub engine: Engine,
+
+    /// Use at most this many threads (every call runs on one today)
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+
+    /// Take all memory from one block of this size, such as 65536 or 64K [default: grow to 4G]
+    #[arg(long, value_name = "BYTES", value_parser = values::arena_size)]
+    pub arena: Option<usize>,
+
+    /// Fail if loading, or a call, takes more than about this many instructions
+    #[arg(long, value_name = "N")]
+    pub fuel: Option<u64>,
+
+    /// Print the memory used to standard error
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "false", default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
+    pub print_statistics: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    Lifted,
+    Reference,
+}
+
+#[derive(Args)]
+pub struct BenchFlags {
+    #[command(flatten)]
+    pub run: RunFlags,
+
+    /// Time calls for this long, after warming up for a tenth of it
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = values::seconds, help_heading = "Timing")]
+    pub duration: Duration,
+
+    /// Print one JSON object
+    #[arg(long, help_heading = "Timing")]
+    pub json: bool,
+
+    /// Add each kernel's time, its share, and the engine that ran it
+    #[arg(long, help_heading = "Timing")]
+    pub profile: bool,
+}
+
+#[test]
+fn the_flags_are_consistent() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}

@@ -1,0 +1,149 @@
+//! The function to call, and its arguments.
+
+use yuree_core::{Error, Export, Module, Outputs, Value, ValueType, limits};
+use yuree_std::text::Reader;
+use yuree_std::{HostValue, npy};
+
+use crate::console;
+use crate::failure::{Context, Failure};
+use crate::flags::RunFlags;
+use crate::session::{self, Session};
+
+/// An export of the module.
+pub struct Function<'m>(Export<'m>);
+
+impl<'m> Function<'m> {
+    /// The export that `--function` names, or the only one that a user would call.
+    pub fn select(module: &Module<'m>, flags: &RunFlags) -> Result<Self, Failure> {
+        let public = || module.exports().filter(|export| export.is_public());
+        let exports = || match public().map(|export| export.name()).collect::<Vec<_>>() {
+            names if names.is_empty() => "the module exports no function".into(),
+            names => format!("the module exports {}", names.join(", ")),
+        };
+        if let Some(name) = flags.function.as_deref().filter(|name| !name.is_empty()) {
+            let export = module.find_export(name).map(Self);
+            return export.ok_or_else(|| {
+                Failure::Error(format!("there is no function `{name}`: {}", exports()))
+            });
+        }
+        // Names such as `main$async` are variants that the compiler adds.
+        let mut candidates = public().filter(|export| !export.name().contains('$'));
+        match (candidates.next(), candidates.next()) {
+            (Some(export), None) => Ok(Self(export)),
+            (None, _) if public().next().is_none() => Err(Failure::Error(exports())),
+            _ => Err(Failure::Usage(format!(
+                "choose a function with --function=NAME: {}",
+                exports()
+            ))),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    pub fn result_types(&self) -> Vec<ValueType> {
+        self.0.results().collect()
+    }
+
+    /// Reads the values of `--input`.
+    pub fn read_inputs(&self, flags: &RunFlags) -> Result<Vec<HostValue>, Failure> {
+        self.read_values("input", &flags.input, &self.0.arguments().collect::<Vec<_>>())
+    }
+
+    /// Reads the values of a repeated flag, which must be one for each of `types`.
+    pub fn read_values(
+        &self,
+        flag: &str,
+        texts: &[String],
+        types: &[ValueType],
+    ) -> Result<Vec<HostValue>, Failure> {
+        let mut reader = Reader::new(types);
+        for text in texts {
+            reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
+        }
+        for (path, bytes) in reader.unread_bytes() {
+            console::note(format_args!(
+                "warning: the last {bytes} bytes of {} were not read; is it raw data of the stated shape and type?",
+                path.display()
+            ));
+        }
+        let values = reader.into_values();
+        self.check_count(flag, types.len(), values.len())?;
+        Ok(values)
+    }
+
+    pub fn check_count(&self, flag: &str, wanted: usize, given: usize) -> Result<(), Failure> {
+        if wanted == given {
+            return Ok(());
+        }
+        let plural = if wanted == 1 { "" } else { "s" };
+        Err(Failure::Error(format!(
+            "`{}` takes {wanted} --{flag} value{plural}, but got {given}{}",
+            self.name(),
+            self.declaration()
+        )))
+    }
+
+    /// Lends `inputs` as arguments that the function may write.
+    pub fn arguments<'v>(&self, inputs: &'v mut [HostValue]) -> Vec<Value<'v>> {
+        // The runtime borrows only so many inputs, and storage must be among them. It copies other
+        // tensors, and the function may write the copies.
+        let storage = inputs.iter().filter(|input| matches!(input, HostValue::Storage(_))).count();
+        let mut loans = storage..limits::BORROWED_INPUTS;
+        let lend = |(input, wanted): (&'v mut HostValue, _)| {
+            if matches!(input, HostValue::Tensor(_)) && loans.next().is_none() {
+                input.view()
+            } else {
+                input.as_argument(wanted)
+            }
+        };
+        inputs.iter_mut().zip(self.0.arguments()).map(lend).collect()
+    }
+
+    pub fn call<'r>(
+        &self,
+        session: &'r mut Session<'_>,
+        arguments: &[Value<'r>],
+    ) -> Result<Outputs<'r>, Failure> {
+        let flags = session.flags;
+        session
+            .runtime
+            .start(self.name(), arguments)
+            .and_then(|call| session::finish(call, flags))
+            .map_err(|error| session::explain(&error, flags) + &self.advice(&error))
+            .context(format_args!("`{}` failed", self.name()))
+    }
+
+    fn advice(&self, error: &Error) -> String {
+        match error {
+            Error::TensorMismatch { expected, given, .. }
+                if !yuree_std::interchangeable(expected.element, given.element) =>
+            {
+                format!(
+                    "\n  for a .npy file: {}{}",
+                    npy::conversion_advice(expected.element),
+                    self.declaration()
+                )
+            }
+            Error::TensorMismatch { .. } | Error::InputType { .. } => self.declaration(),
+            _ => String::new(),
+        }
+    }
+
+    /// The signature as a further line of a message, if the compiler recorded it.
+    fn declaration(&self) -> String {
+        self.0
+            .attribute("iree.abi.declaration")
+            .map(|text| format!("\n  {text}"))
+            .unwrap_or_default()
+    }
+}
+
+/// Keeps a long list of elements from burying the message about it.
+fn abridge(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}

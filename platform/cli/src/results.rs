@@ -1,0 +1,90 @@
+//! What becomes of a call's results: printed, saved, or checked against expected values.
+
+use std::io::Write;
+
+use yuree_core::{Outputs, Value};
+use yuree_std::HostValue;
+use yuree_std::text::{display, display_value};
+
+use crate::failure::{Context, Failure};
+use crate::flags::{Output, ResultFlags};
+use crate::invocation::Function;
+use crate::output_file;
+
+pub struct Results<'f> {
+    flags: &'f ResultFlags,
+    expected: Vec<HostValue>,
+}
+
+impl<'f> Results<'f> {
+    /// Checks the flags against the function, so that a mistake shows before a long call.
+    pub fn prepare(flags: &'f ResultFlags, function: &Function<'_>) -> Result<Self, Failure> {
+        let types = function.result_types();
+        if !flags.output.is_empty() {
+            function.check_count("output", types.len(), flags.output.len())?;
+        }
+        let expected = match &flags.expected_output[..] {
+            [] => Vec::new(),
+            texts => function.read_values("expected_output", texts, &types)?,
+        };
+        Ok(Self { flags, expected })
+    }
+
+    /// Whether any flag says what to do with the results.
+    pub fn are_directed(&self) -> bool {
+        !self.flags.output.is_empty() || !self.flags.expected_output.is_empty()
+    }
+
+    pub fn deliver(&self, outputs: Outputs<'_>, out: &mut dyn Write) -> Result<(), Failure> {
+        let values = (0..outputs.len()).map(|index| outputs.get(index));
+        let values = values.collect::<Result<Vec<_>, _>>().context("cannot read the results")?;
+        let limit = self.flags.output_max_element_count;
+        if !self.are_directed() {
+            for (index, value) in values.iter().enumerate() {
+                writeln!(out, "result[{index}]: {}", display_value(value, limit))?;
+            }
+        }
+        for (output, value) in self.flags.output.iter().zip(&values) {
+            match output {
+                Output::Discard => {}
+                Output::Print => writeln!(out, "{}", display_value(value, limit))?,
+                Output::Replace(path) => output_file::replace(path, value)?,
+                Output::Append(path) => output_file::append(path, value)?,
+            }
+            out.flush()?;
+        }
+        let verdict =
+            if self.flags.expected_output.is_empty() { Ok(()) } else { self.compare(&values, out) };
+        out.flush()?;
+        verdict
+    }
+
+    fn compare(&self, values: &[Value<'_>], out: &mut dyn Write) -> Result<(), Failure> {
+        let tolerance = self.flags.tolerance();
+        let mut failed = 0;
+        for (index, (expected, actual)) in self.expected.iter().zip(values).enumerate() {
+            let expected = expected.view();
+            let Err(mismatch) = tolerance.compare(&expected, actual) else {
+                continue;
+            };
+            failed += 1;
+            writeln!(out, "[FAILED] result[{index}]: {mismatch}")?;
+            for (label, value) in [("expected", &expected), ("actual", actual)] {
+                if let Some(array) = HostValue::array_of(value) {
+                    writeln!(
+                        out,
+                        "  {label}:\n{}",
+                        display(&array, self.flags.output_max_element_count)
+                    )?;
+                }
+            }
+        }
+        if failed > 0 {
+            return Err(Failure::Error(format!(
+                "{failed} of {} results did not match --expected_output",
+                values.len()
+            )));
+        }
+        Ok(writeln!(out, "[SUCCESS] all function outputs matched their expected values.")?)
+    }
+}

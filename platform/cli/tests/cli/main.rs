@@ -1,0 +1,11 @@
+//! Runs the `yuree` binary as its users do.
+
+#[cfg(feature = "vmla")]
+mod bench;
+#[cfg(feature = "vmla")]
+mod calls;
+mod files;
+mod harness;
+#[cfg(feature = "vmla")]
+mod upstream;
+mod usage;
