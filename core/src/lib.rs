@@ -1,1 +1,31 @@
-//! Placeholder.
+//! Runs the `.vmfb` files of the IREE compiler with no operating system, no heap and no C.
+//!
+//! Lend a [`Runtime`] some memory and a device, load a module, and call it; its page has an example.
+//! A [`Call`] runs in slices of fuel, for programs that must stay responsive.
+//!
+//! The items at the root are all that an embedder needs. [`hal`], [`vm`], [`memory`] and
+//! [`format`](mod@format) are for those who write drivers and native modules.
+
+#![no_std]
+
+mod element;
+mod error;
+pub mod format;
+mod fuel;
+pub mod hal;
+pub mod limits;
+mod log;
+pub mod memory;
+mod modules;
+mod runtime;
+mod tensor;
+pub mod vm;
+
+pub use element::{Element, ElementClass, ElementType};
+pub use error::{Defect, Error, Fault, Text};
+pub use format::{Export, Module, ValueType};
+pub use fuel::Fuel;
+pub use memory::{MemoryUse, StaticArena};
+pub use modules::Tracer;
+pub use runtime::{Call, Outputs, Runtime, Step, Value};
+pub use tensor::{Shape, Tensor, TensorMut, TensorType};

@@ -1,0 +1,123 @@
+//! The words for each error. Firmware that never formats an error does not link them.
+
+use core::fmt::{Display, Formatter, Result};
+
+use super::{Defect, Error, Fault};
+
+const RECOMPILE: &str = "compile it again with IREE 3.12 to 3.14";
+
+impl Display for Error {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::NotAModule => f.write_str(
+                "not an IREE module: give the .vmfb file that iree-compile makes from the model",
+            ),
+            Self::Malformed(defect) => {
+                write!(f, "the module is damaged: {defect}; copy or compile it again")
+            }
+            Self::UnsupportedVersion { major, minor } => {
+                write!(f, "the module has bytecode version {major}.{minor}, not 17.0: {RECOMPILE}")
+            }
+            Self::MissingFeature { feature } => write!(
+                f,
+                "the module needs the cargo feature `{feature}`, which this build leaves out"
+            ),
+            Self::MissingImport { name, signature } => write!(
+                f,
+                "the module imports `{name}` with signature {signature}, which this runtime lacks: \
+                 add a native module that has it, or {RECOMPILE} and the default execution model"
+            ),
+            Self::NoDevice { formats, supported } => write!(
+                f,
+                "no device runs the module's kernels: it holds [{formats}], and this build runs \
+                 [{supported}]; for the vmla driver, compile with \
+                 --iree-hal-local-target-device-backends=vmvx"
+            ),
+            Self::UnknownDriver { name, drivers } => {
+                write!(f, "no driver is called `{name}`: this build has [{drivers}]")
+            }
+            Self::UnknownDevice { index, count } => {
+                write!(f, "no device has number {index}: the driver has {count}, counted from 0")
+            }
+            Self::NotLoaded => f.write_str("no module is loaded: load one first"),
+            Self::UnknownFunction { name, exports } => {
+                write!(f, "the module has no function `{name}`: it exports [{exports}]")
+            }
+            Self::InputCount { expected, given } => {
+                write!(f, "wrong number of inputs: the function takes {expected}, and got {given}")
+            }
+            Self::InputType { index, expected, given } => {
+                write!(f, "input {index} must be {expected}, but is {given}")
+            }
+            Self::TensorMismatch { input, expected, given } => {
+                write!(f, "{input} must be {expected}, but is {given}")
+            }
+            Self::RankTooLow { least, given } => {
+                write!(f, "a tensor must have at least {least} dimensions, but is {given}")
+            }
+            Self::DataLength { tensor, expected, given } => {
+                write!(f, "a {tensor} tensor takes {expected} bytes, but its data has {given}")
+            }
+            Self::ElementMismatch { requested, actual } => {
+                write!(f, "the tensor's elements are {actual}, and cannot be read as {requested}")
+            }
+            Self::Misaligned => {
+                f.write_str("the tensor's data is not aligned for its type: read it with `bytes`")
+            }
+            Self::NoSuchOutput { index, count } => {
+                write!(f, "there is no result {index}: the function gave {count}, counted from 0")
+            }
+            Self::NotATensor { index } => {
+                write!(f, "result {index} is not a tensor: read it with `get`")
+            }
+            Self::Limit { what, most } => write!(f, "too many {what}: the limit is {most}"),
+            Self::OutOfMemory { wanted, free } => write!(
+                f,
+                "the arena is full: {wanted} bytes wanted in one piece, {free} free; \
+                 give the runtime a larger arena"
+            ),
+            Self::OutOfFuel => {
+                f.write_str("the call spent its fuel before it finished: give it more fuel")
+            }
+            Self::Failed { status, message } => {
+                write!(f, "the program failed with status {status}: {message}")
+            }
+            Self::Fault(fault) => fault.fmt(f),
+        }
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Self::DivisionByZero => "integer division by zero: check the inputs used as divisors",
+            Self::OutOfBounds => "access out of bounds: check the inputs used as indices or sizes",
+            Self::ReadOnly => {
+                "write to read-only memory: pass an input that the function updates as a `TensorMut`"
+            }
+            Self::NullRef => "use of a null ref: check that no input is null",
+            Self::WrongType => "a ref or list element has the wrong type: check the inputs' kinds",
+            Self::InvalidArgument => "the program passed an invalid argument to the runtime",
+            Self::WrongState => "the program used a command buffer in the wrong state",
+            Self::Deadlock => "the program waits for a fence that nothing will signal",
+            Self::AbsentImport => "the program called an optional import that this runtime lacks",
+            Self::Unsupported => "unsupported operation: Yuree has no collectives or channels",
+            Self::Reported => "a native function failed without reporting why",
+        })
+    }
+}
+
+impl Display for Defect {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Self::Truncated => "the file is truncated",
+            Self::Table => "a table is missing or points outside it",
+            Self::Signature => "a signature is invalid, or a call does not match it",
+            Self::Opcode => "it has an unknown opcode",
+            Self::Register => "an instruction uses a register that its function lacks",
+            Self::Branch => "a branch does not lead to the start of a block",
+            Self::Block => "a block has no start or no end",
+            Self::Reference => "an instruction names something that the module lacks",
+        })
+    }
+}

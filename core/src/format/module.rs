@@ -1,0 +1,383 @@
+//! The tables of a bytecode module.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::flatbuffer::{Table, Vector, array};
+use super::{Signature, ValueType, container};
+use crate::{Defect, Error, limits};
+
+/// Field numbers in the module's schema.
+mod field {
+    pub const NAME: usize = 0;
+    pub const TYPES: usize = 4;
+    pub const IMPORTS: usize = 6;
+    pub const EXPORTS: usize = 7;
+    pub const SIGNATURES: usize = 8;
+    pub const RODATA: usize = 9;
+    pub const STATE: usize = 11;
+    pub const DESCRIPTORS: usize = 12;
+    pub const BYTECODE_VERSION: usize = 13;
+    pub const BYTECODE: usize = 14;
+
+    pub const STATE_GLOBAL_BYTES: usize = 0;
+    pub const STATE_GLOBAL_REFS: usize = 1;
+    pub const IMPORT_SIGNATURE: usize = 1;
+    pub const IMPORT_FLAGS: usize = 2;
+    pub const EXPORT_FUNCTION: usize = 1;
+    pub const SIGNATURE_TEXT: usize = 0;
+    pub const SIGNATURE_ATTRIBUTES: usize = 1;
+    pub const ATTRIBUTE_VALUE: usize = 1;
+    pub const RODATA_EMBEDDED: usize = 2;
+    pub const RODATA_OFFSET: usize = 3;
+    pub const RODATA_LENGTH: usize = 4;
+}
+
+const BYTECODE_VERSION: (u16, u16) = (17, 0);
+const OPTIONAL_IMPORT: u32 = 2;
+const FORMAT_PREFIXES: [&str; 9] = [
+    "vmvx-",
+    "embedded-elf-",
+    "system-",
+    "static",
+    "cuda-",
+    "vulkan-",
+    "rocm-",
+    "metal-",
+    "webgpu-",
+];
+
+/// A compiled module, read in place.
+///
+/// Parsing checks the tables; the bytecode is verified when the module is loaded.
+///
+/// ```
+/// # let file = include_bytes!("../../../examples/digits/digits.vmfb");
+/// let module = yuree_core::Module::parse(file)?;
+/// assert!(module.find_export("predict").is_some());
+/// assert!(module.executable_formats().eq(["vmvx-bytecode-fb"]));
+/// # Ok::<(), yuree_core::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Module<'a> {
+    file: &'a [u8],
+    layout: Layout,
+}
+
+/// Where a module's tables lie. It holds no addresses, so it can be kept in the arena.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Layout {
+    flatbuffer_start: u32,
+    flatbuffer_length: u32,
+    external_rodata: u32,
+    types: Vector,
+    imports: Vector,
+    exports: Vector,
+    signatures: Vector,
+    rodata: Vector,
+    descriptors: Vector,
+    bytecode: Vector,
+    pub global_bytes: u32,
+    pub global_refs: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Descriptor {
+    offset: u32,
+    length: u32,
+    requirements: u32,
+    reserved: u16,
+    blocks: u16,
+    registers: u16,
+    ref_registers: u16,
+}
+
+/// A bytecode function.
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a> {
+    /// Its instructions, perhaps with zeros after the last.
+    pub code: &'a [u8],
+    /// Where `code` starts in the bytecode of the whole module.
+    pub offset: u32,
+    /// How many 32-bit registers its frame has.
+    pub registers: u16,
+    /// How many ref registers its frame has.
+    pub ref_registers: u16,
+}
+
+/// A function that the module expects from a native module.
+#[derive(Clone, Copy, Debug)]
+pub struct Import<'a> {
+    /// The native module's name, a dot, and the function's name.
+    pub name: &'a str,
+    /// Its calling convention, as the module spells it.
+    pub convention: &'a [u8],
+    /// What it takes and gives.
+    pub signature: Signature<'a>,
+    /// Whether the module loads without it.
+    pub optional: bool,
+}
+
+/// A function that the module offers.
+#[derive(Clone, Copy)]
+pub struct Export<'a> {
+    name: &'a str,
+    function: u32,
+    signature: Signature<'a>,
+    details: Table<'a>,
+}
+
+impl<'a> Module<'a> {
+    /// Reads the tables of a `.vmfb` file.
+    pub fn parse(file: &'a [u8]) -> Result<Self, Error> {
+        let (range, external_rodata) = container::locate(file)?;
+        let root = Table::behind(&file[range.clone()], 0).ok_or(Defect::Table)?;
+        let version = root.u32(field::BYTECODE_VERSION).ok_or(Defect::Table)?;
+        let (major, minor) = ((version >> 16) as u16, version as u16);
+        if (major, minor) != BYTECODE_VERSION {
+            return Err(Error::UnsupportedVersion { major, minor });
+        }
+        let vector = |field, item_size| match root.vector(field, item_size) {
+            None if root.has(field) => Err(Defect::Table),
+            vector => Ok(vector.unwrap_or_default()),
+        };
+        let state = |field| root.table(field::STATE).and_then(|state| state.u32(field));
+        let layout = Layout {
+            flatbuffer_start: range.start as u32,
+            flatbuffer_length: range.len() as u32,
+            external_rodata: external_rodata.try_into().map_err(|_| Defect::Table)?,
+            types: vector(field::TYPES, 4)?,
+            imports: vector(field::IMPORTS, 4)?,
+            exports: vector(field::EXPORTS, 4)?,
+            signatures: vector(field::SIGNATURES, 4)?,
+            rodata: vector(field::RODATA, 4)?,
+            descriptors: vector(field::DESCRIPTORS, size_of::<Descriptor>())?,
+            bytecode: vector(field::BYTECODE, 1)?,
+            global_bytes: state(field::STATE_GLOBAL_BYTES).unwrap_or(0),
+            global_refs: state(field::STATE_GLOBAL_REFS).unwrap_or(0),
+        };
+        let module = Self { file, layout };
+        module.check_tables()?;
+        Ok(module)
+    }
+
+    fn check_tables(&self) -> Result<(), Defect> {
+        let mut code_bytes = 0u64;
+        for index in 0..self.function_count() {
+            code_bytes += self.function(index).ok_or(Defect::Table)?.code.len() as u64;
+            self.signature(index).filter(|it| it.is_fixed()).ok_or(Defect::Signature)?;
+        }
+        // Functions that shared their code could make verifying take quadratic time.
+        let complete = code_bytes <= self.layout.bytecode.count.into()
+            && (0..self.type_count()).all(|index| self.type_name(index).is_some())
+            && (0..self.import_count()).all(|index| self.import(index).is_some())
+            && self.exports().count() == self.layout.exports.len();
+        if !complete {
+            return Err(Defect::Table);
+        }
+        (0..self.rodata_count()).try_for_each(|index| self.rodata_range(index).map(drop))
+    }
+
+    #[inline]
+    pub(crate) fn from_layout(file: &'a [u8], layout: Layout) -> Self {
+        Self { file, layout }
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The module's name.
+    pub fn name(&self) -> &'a str {
+        Table::behind(self.flatbuffer(), 0).and_then(name).unwrap_or_default()
+    }
+
+    /// Every export, the module's initialiser included.
+    pub fn exports(&self) -> impl Iterator<Item = Export<'a>> + use<'a> {
+        let module = *self;
+        (0..).map_while(move |index| module.export(index))
+    }
+
+    /// The export at position `index`.
+    pub fn export(&self, index: u32) -> Option<Export<'a>> {
+        let table = self.layout.exports.table(self.flatbuffer(), index)?;
+        let function = table.u32(field::EXPORT_FUNCTION).unwrap_or(0);
+        self.function(function)?;
+        let details = self.layout.signatures.table(self.flatbuffer(), function)?;
+        Some(Export { name: name(table)?, function, signature: signature(details)?, details })
+    }
+
+    /// The position of the export called `name`.
+    pub fn export_index(&self, name: &[u8]) -> Option<u32> {
+        let exports = self.layout.exports;
+        let name_at = |index| exports.table(self.flatbuffer(), index)?.bytes(field::NAME);
+        (0..exports.count).find(|&index| name_at(index) == Some(name))
+    }
+
+    /// The export called `name`.
+    pub fn find_export(&self, name: &str) -> Option<Export<'a>> {
+        self.export(self.export_index(name.as_bytes())?)
+    }
+
+    /// The formats of the module's kernels, such as `vmvx-bytecode-fb`.
+    ///
+    /// A module has no table of these; they are among the strings that its initialiser uses.
+    pub fn executable_formats(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let module = *self;
+        let constants = (0..self.rodata_count()).filter_map(move |index| module.rodata(index));
+        let names = constants.filter(|bytes| bytes.len() <= 48).flat_map(str::from_utf8);
+        names.filter(|&name| {
+            FORMAT_PREFIXES.iter().any(|&prefix| {
+                name == prefix || (prefix.ends_with('-') && name.starts_with(prefix))
+            })
+        })
+    }
+
+    /// How many functions the module imports.
+    pub fn import_count(&self) -> u32 {
+        self.layout.imports.count
+    }
+
+    /// The import at position `index`.
+    pub fn import(&self, index: u32) -> Option<Import<'a>> {
+        let table = self.layout.imports.table(self.flatbuffer(), index)?;
+        let convention = convention(table.table(field::IMPORT_SIGNATURE)?);
+        Some(Import {
+            name: name(table)?,
+            convention,
+            signature: Signature::split(convention)?,
+            optional: table.u32(field::IMPORT_FLAGS).unwrap_or(0) & OPTIONAL_IMPORT != 0,
+        })
+    }
+
+    /// How many bytecode functions the module has.
+    pub fn function_count(&self) -> u32 {
+        self.layout.descriptors.count
+    }
+
+    /// The length of all functions' bytecode together.
+    pub fn bytecode_length(&self) -> u32 {
+        self.layout.bytecode.count
+    }
+
+    /// The bytecode function with number `index`.
+    #[inline]
+    pub fn function(&self, index: u32) -> Option<Function<'a>> {
+        let Layout { descriptors, bytecode, .. } = self.layout;
+        (index < descriptors.count).then_some(())?;
+        let at = descriptors.start as usize + index as usize * size_of::<Descriptor>();
+        let descriptor: [u8; size_of::<Descriptor>()] = array(self.flatbuffer(), at)?;
+        let Descriptor { offset, length, registers, ref_registers, .. } =
+            bytemuck::cast(descriptor);
+        let bytecode = self.flatbuffer().get(bytecode.start as usize..)?.get(..bytecode.len())?;
+        let code = bytecode.get(offset as usize..)?.get(..length as usize)?;
+        Some(Function { code, offset, registers, ref_registers })
+    }
+
+    /// The signature of the bytecode function with number `index`.
+    pub fn signature(&self, index: u32) -> Option<Signature<'a>> {
+        signature(self.layout.signatures.table(self.flatbuffer(), index)?)
+    }
+
+    pub(crate) fn type_count(&self) -> u32 {
+        self.layout.types.count
+    }
+
+    pub(crate) fn type_name(&self, index: u32) -> Option<&'a str> {
+        name(self.layout.types.table(self.flatbuffer(), index)?)
+    }
+
+    pub(crate) fn rodata_count(&self) -> u32 {
+        self.layout.rodata.count
+    }
+
+    fn rodata(&self, index: u32) -> Option<&'a [u8]> {
+        self.file.get(self.rodata_range(index).ok()?)
+    }
+
+    /// Where in the file the constant segment with number `index` lies.
+    pub(crate) fn rodata_range(&self, index: u32) -> Result<Range<usize>, Defect> {
+        let table = self.layout.rodata.table(self.flatbuffer(), index).ok_or(Defect::Table)?;
+        if table.has(field::RODATA_EMBEDDED) {
+            let bytes = table.vector(field::RODATA_EMBEDDED, 1).ok_or(Defect::Table)?;
+            let start = self.layout.flatbuffer_start as usize + bytes.start as usize;
+            return Ok(start..start + bytes.len());
+        }
+        let length = table.u64(field::RODATA_LENGTH).unwrap_or(0);
+        let offset = table.u64(field::RODATA_OFFSET).unwrap_or(0);
+        let start = offset.saturating_add(self.layout.external_rodata.into());
+        match start.checked_add(length) {
+            _ if length == 0 => Ok(0..0),
+            Some(end) if end <= self.file.len() as u64 => Ok(start as usize..end as usize),
+            _ => Err(Defect::Truncated),
+        }
+    }
+
+    #[inline]
+    fn flatbuffer(&self) -> &'a [u8] {
+        let rest = self.file.get(self.layout.flatbuffer_start as usize..).unwrap_or_default();
+        rest.get(..self.layout.flatbuffer_length as usize).unwrap_or_default()
+    }
+}
+
+impl<'a> Export<'a> {
+    /// The name to call it by.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// Whether it is meant for users. Names that start with `__` are the compiler's own.
+    pub fn is_public(&self) -> bool {
+        !self.name.starts_with("__")
+    }
+
+    /// The number of its bytecode function.
+    pub fn function(&self) -> u32 {
+        self.function
+    }
+
+    /// The signature of its bytecode function.
+    pub fn signature(&self) -> Signature<'a> {
+        self.signature
+    }
+
+    /// The type of each input that a caller gives.
+    pub fn arguments(&self) -> impl Iterator<Item = ValueType> + use<'a> {
+        let fences = if self.takes_fences() { 2 } else { 0 };
+        self.signature.argument_types().take(self.signature.arguments.len() - fences)
+    }
+
+    /// The type of each result.
+    pub fn results(&self) -> impl Iterator<Item = ValueType> + use<'a> {
+        self.signature.result_types()
+    }
+
+    /// The value of an attribute, such as `iree.abi.declaration`.
+    pub fn attribute(&self, key: &str) -> Option<&'a str> {
+        let mut attributes = self.details.tables(field::SIGNATURE_ATTRIBUTES);
+        let attribute = attributes.find(|it| it.bytes(field::NAME) == Some(key.as_bytes()))?;
+        str::from_utf8(attribute.bytes(field::ATTRIBUTE_VALUE)?).ok()
+    }
+
+    /// Whether the last two arguments are fences to wait for and to signal, which the runtime adds.
+    pub(crate) fn takes_fences(&self) -> bool {
+        self.signature.arguments.ends_with(b"rr")
+            && self.attribute("iree.abi.model") == Some("coarse-fences")
+    }
+}
+
+fn name(table: Table<'_>) -> Option<&str> {
+    let bytes = table.bytes(field::NAME).filter(|bytes| bytes.len() <= limits::NAME_LENGTH)?;
+    str::from_utf8(bytes).ok()
+}
+
+fn convention(signature: Table<'_>) -> &[u8] {
+    signature.bytes(field::SIGNATURE_TEXT).unwrap_or_default()
+}
+
+fn signature(table: Table<'_>) -> Option<Signature<'_>> {
+    Signature::split(convention(table))
+}

@@ -1,0 +1,241 @@
+//! Hands out blocks of the arena, in constant time.
+//!
+//! Freed blocks merge with their neighbours and wait in lists by size. The untouched end of the
+//! arena is used only when no freed block fits. So where a block lands never depends on the arena's
+//! size, and the peak of a run in a large arena is the least arena that the run needs.
+//!
+//! Sizes and positions count 4-byte words. A block is a header word and a payload that starts at an
+//! even position. A free block's payload starts with its list links and ends with its size.
+
+use core::cell::Cell;
+
+const FREE: u32 = 1;
+const FOLLOWS_FREE: u32 = 2;
+const FLAG_BITS: u32 = 2;
+const LEAST_BLOCK: u32 = 4;
+const FIRST_PAYLOAD: u32 = 2;
+const NEXT: u32 = 0;
+const PREVIOUS: u32 = 1;
+const NONE: u32 = 0;
+/// How many blocks of about the right size are tried before a larger one is split.
+const CLOSE_FITS: usize = 8;
+
+pub(super) struct Allocator<'a> {
+    words: &'a [Cell<u32>],
+    /// Where the payload of a block taken from the untouched end would start.
+    top: Cell<u32>,
+    peak: Cell<u32>,
+    used: Cell<u32>,
+    /// List `n` holds the free blocks whose size has `n` as its highest bit.
+    lists: [Cell<u32>; 30],
+    filled_lists: Cell<u32>,
+}
+
+impl<'a> Allocator<'a> {
+    /// The most words that a header can describe.
+    pub const MOST_WORDS: usize = (u32::MAX >> FLAG_BITS) as usize;
+
+    pub fn new(words: &'a [Cell<u32>]) -> Self {
+        Self {
+            words,
+            top: Cell::new(FIRST_PAYLOAD),
+            peak: Cell::new(FIRST_PAYLOAD),
+            used: Cell::new(0),
+            lists: Default::default(),
+            filled_lists: Cell::new(0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn words(&self) -> &'a [Cell<u32>] {
+        self.words
+    }
+
+    pub fn used(&self) -> usize {
+        self.used.get() as usize
+    }
+
+    pub fn peak(&self) -> usize {
+        self.peak.get() as usize
+    }
+
+    /// The position of a payload of at least `words` words, with unspecified contents.
+    pub fn allocate(&self, words: u64) -> Option<u32> {
+        if words >= self.words.len() as u64 {
+            return None;
+        }
+        let size = (words as u32 + 1).next_multiple_of(2).max(LEAST_BLOCK);
+        let at = match self.find_free(size) {
+            Some(at) => self.split(at, size),
+            None => self.extend(size)?,
+        };
+        self.used.set(self.used.get() + self.size(at));
+        Some(at)
+    }
+
+    pub fn free(&self, mut at: u32) {
+        let mut size = self.size(at);
+        self.used.set(self.used.get() - size);
+        if self.header(at).get() & FOLLOWS_FREE != 0 {
+            let before = self.word(at - 2).get();
+            at -= before;
+            size += before;
+            self.unlink(at);
+        }
+        let after = at + size;
+        if after == self.top.get() {
+            self.top.set(at);
+            return;
+        }
+        if self.header(after).get() & FREE != 0 {
+            self.unlink(after);
+            size += self.size(after);
+        }
+        self.link(at, size);
+    }
+
+    /// The words of the payload at `at`.
+    #[inline(always)]
+    pub fn payload(&self, at: u32) -> &'a [Cell<u32>] {
+        &self.words[at as usize..][..self.size(at) as usize - 1]
+    }
+
+    /// The positions of all payloads in use.
+    pub fn allocated(&self) -> impl Iterator<Item = u32> {
+        let below_top = |at: u32| (at < self.top.get()).then_some(at);
+        core::iter::successors(below_top(FIRST_PAYLOAD), move |&at| below_top(at + self.size(at)))
+            .filter(|&at| self.header(at).get() & FREE == 0)
+    }
+
+    fn find_free(&self, size: u32) -> Option<u32> {
+        let class = size.ilog2();
+        let mut candidate = self.lists[class as usize].get();
+        for _ in 0..CLOSE_FITS {
+            if candidate == NONE {
+                break;
+            } else if self.size(candidate) >= size {
+                return Some(candidate);
+            }
+            candidate = self.word(candidate + NEXT).get();
+        }
+        let larger = self.filled_lists.get() >> (class + 1) << (class + 1);
+        self.lists.get(larger.trailing_zeros() as usize).map(Cell::get)
+    }
+
+    /// Takes the first `size` words of the free block at `at`.
+    fn split(&self, at: u32, size: u32) -> u32 {
+        self.unlink(at);
+        let whole = self.size(at);
+        if whole - size >= LEAST_BLOCK {
+            self.header(at).set(size << FLAG_BITS);
+            self.link(at + size, whole - size);
+        } else {
+            self.header(at).set(whole << FLAG_BITS);
+            self.header(at + whole).update(|header| header & !FOLLOWS_FREE);
+        }
+        at
+    }
+
+    fn extend(&self, size: u32) -> Option<u32> {
+        let at = self.top.get();
+        let top = at + size;
+        if top as usize > self.words.len() {
+            return None;
+        }
+        self.top.set(top);
+        self.peak.set(self.peak.get().max(top));
+        self.header(at).set(size << FLAG_BITS);
+        Some(at)
+    }
+
+    /// Marks a block free. Both of its neighbours are in use.
+    fn link(&self, at: u32, size: u32) {
+        self.header(at).set(size << FLAG_BITS | FREE);
+        self.word(at + size - 2).set(size);
+        self.header(at + size).update(|header| header | FOLLOWS_FREE);
+        let class = size.ilog2();
+        let next = self.lists[class as usize].replace(at);
+        self.word(at + NEXT).set(next);
+        self.word(at + PREVIOUS).set(NONE);
+        if next != NONE {
+            self.word(next + PREVIOUS).set(at);
+        }
+        self.filled_lists.update(|filled| filled | 1 << class);
+    }
+
+    fn unlink(&self, at: u32) {
+        let (next, previous) = (self.word(at + NEXT).get(), self.word(at + PREVIOUS).get());
+        if next != NONE {
+            self.word(next + PREVIOUS).set(previous);
+        }
+        if previous != NONE {
+            self.word(previous + NEXT).set(next);
+            return;
+        }
+        let class = self.size(at).ilog2();
+        self.lists[class as usize].set(next);
+        if next == NONE {
+            self.filled_lists.update(|filled| filled & !(1 << class));
+        }
+    }
+
+    #[inline(always)]
+    fn size(&self, at: u32) -> u32 {
+        self.header(at).get() >> FLAG_BITS
+    }
+
+    #[inline(always)]
+    fn header(&self, at: u32) -> &Cell<u32> {
+        self.word(at - 1)
+    }
+
+    #[inline(always)]
+    fn word(&self, at: u32) -> &Cell<u32> {
+        &self.words[at as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use super::*;
+    use std::{vec, vec::Vec};
+
+    /// Allocates and frees in a seeded order, and gives the peak unless the arena runs out.
+    fn churn(capacity: usize) -> Option<usize> {
+        let words = vec![Cell::new(0xDEAD); capacity];
+        let allocator = Allocator::new(&words);
+        let mut seed = 7u32;
+        let mut random = |below: u32| {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (seed >> 8) % below
+        };
+        let mut live = Vec::new();
+        for stamp in 0..5000 {
+            if live.len() < 10 || random(2) == 0 {
+                let scale = random(10);
+                let words = random(1 << scale);
+                let at = allocator.allocate(words.into())?;
+                assert!(at % 2 == 0 && allocator.payload(at).len() >= words as usize);
+                allocator.payload(at).iter().for_each(|word| word.set(stamp));
+                live.push((at, stamp));
+            } else {
+                let (at, stamp) = live.swap_remove(random(live.len() as u32) as usize);
+                assert!(allocator.payload(at).iter().all(|word| word.get() == stamp));
+                allocator.free(at);
+            }
+            assert_eq!(allocator.allocated().count(), live.len());
+        }
+        live.iter().for_each(|&(at, _)| allocator.free(at));
+        assert_eq!((allocator.used(), allocator.top.get()), (0, FIRST_PAYLOAD));
+        Some(allocator.peak())
+    }
+
+    #[test]
+    fn blocks_stay_apart_and_the_peak_is_the_least_arena() {
+        let peak = churn(1 << 20).unwrap();
+        assert_eq!(churn(peak), Some(peak));
+        assert_eq!(churn(peak - 1), None);
+    }
+}

@@ -1,0 +1,37 @@
+//! An arena in a `static`, without `unsafe`.
+
+use spin::mutex::{SpinMutex, SpinMutexGuard};
+
+/// `N` bytes of zeroed, aligned static memory that can be taken once.
+///
+/// ```
+/// use yuree_core::{Runtime, StaticArena};
+///
+/// static ARENA: StaticArena<4096> = StaticArena::new();
+///
+/// let mut runtime = Runtime::without_device(ARENA.take().unwrap());
+/// assert_eq!(runtime.memory().capacity, 4096);
+/// assert!(ARENA.take().is_none());
+/// ```
+pub struct StaticArena<const N: usize>(SpinMutex<Aligned<N>>);
+
+#[repr(align(64))]
+struct Aligned<const N: usize>([u8; N]);
+
+impl<const N: usize> StaticArena<N> {
+    /// An arena that nobody has taken.
+    pub const fn new() -> Self {
+        Self(SpinMutex::new(Aligned([0; N])))
+    }
+
+    /// The memory, the first time that it is asked for.
+    pub fn take(&self) -> Option<&mut [u8]> {
+        Some(&mut SpinMutexGuard::leak(self.0.try_lock()?).0)
+    }
+}
+
+impl<const N: usize> Default for StaticArena<N> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,162 @@
+//! Everything that a running program can reach: the arena, the module and borrowed inputs.
+
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+
+use super::allocator::Allocator;
+use super::{Slot, Slots, Span};
+use crate::{Error, Fault, Fuel, limits};
+
+/// The arena's start is rounded up to this, so that offsets decide alignment.
+pub(super) const ALIGNMENT: usize = 64;
+const REGIONS: usize = 2 + limits::BORROWED_INPUTS;
+
+/// The memory and the fuel of a runtime.
+pub struct Store<'a> {
+    pub(super) allocator: Allocator<'a>,
+    regions: [Span<'a>; REGIONS],
+    roots: [Cell<u32>; Root::COUNT],
+    fuel: Fuel,
+    report: Cell<Option<Error>>,
+}
+
+// SAFETY: the store has sole use of the arena, the module is constant, and `Store::borrow` keeps
+// inputs on their thread. The cells and spans that it hands out borrow it, so none outlives a move.
+unsafe impl Send for Store<'_> {}
+
+/// Which piece of memory a buffer's bytes lie in. Buffers keep this and an offset, not an address.
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Region(u8);
+
+impl Region {
+    pub const ARENA: Self = Self(0);
+    pub const MODULE: Self = Self(1);
+
+    /// The regions that a call's inputs are borrowed into.
+    pub fn inputs() -> impl Iterator<Item = Self> {
+        (Self::MODULE.0 + 1..REGIONS as u8).map(Self)
+    }
+}
+
+/// The refs that keep all other objects alive.
+#[derive(Clone, Copy)]
+pub(crate) enum Root {
+    Instance,
+    /// The innermost frame of the call in progress, or the results of the last one.
+    Call,
+    /// The buffers over the call's borrowed inputs.
+    Borrowed,
+    Device(usize),
+}
+
+impl Root {
+    const COUNT: usize = 3 + limits::DEVICES;
+}
+
+/// How much of the arena is taken, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct MemoryUse {
+    /// In use now.
+    pub used: usize,
+    /// The least arena, aligned to 64 bytes, that suffices for all that was done since the load.
+    pub peak: usize,
+    /// The usable size of the arena.
+    pub capacity: usize,
+}
+
+impl<'a> Store<'a> {
+    pub(crate) fn new(arena: &'a mut [u8]) -> Self {
+        let skip = arena.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        let aligned = arena.get_mut(skip..).unwrap_or_default();
+        let (_, words, _) = bytemuck::pod_align_to_mut::<u8, u32>(aligned);
+        let usable = words.len().min(Allocator::MOST_WORDS);
+        Self::over(Cell::from_mut(&mut words[..usable]).as_slice_of_cells())
+    }
+
+    fn over(words: &'a [Cell<u32>]) -> Self {
+        let mut regions = [Span::constant(&[]); REGIONS];
+        regions[usize::from(Region::ARENA.0)] = Span::of_cells(words);
+        Self {
+            allocator: Allocator::new(words),
+            regions,
+            roots: Default::default(),
+            fuel: Fuel::default(),
+            report: Cell::new(None),
+        }
+    }
+
+    /// Forgets every object, cycles included, and makes `module` the module's region.
+    pub(crate) fn reset(&mut self, module: &'a [u8]) {
+        *self = Self::over(self.allocator.words());
+        self.regions[usize::from(Region::MODULE.0)] = Span::constant(module);
+    }
+
+    /// Makes `span` the contents of `region`.
+    ///
+    /// # Safety
+    /// Once the span's lifetime has ended, [`Store::end_borrows`] must come before any other use of
+    /// the store. Until then, the store must be used on this thread alone.
+    pub(crate) unsafe fn borrow(&mut self, region: Region, span: Span<'_>) {
+        // SAFETY: the caller removes the span before it could be used out of its lifetime.
+        self.regions[usize::from(region.0)] = unsafe { span.outliving() };
+    }
+
+    pub(crate) fn end_borrows(&mut self) {
+        for region in Region::inputs() {
+            self.regions[usize::from(region.0)] = Span::constant(&[]);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn region(&self, region: Region) -> Span<'_> {
+        self.regions[usize::from(region.0) % REGIONS]
+    }
+
+    pub(crate) fn root(&self, root: Root) -> Slot<'_> {
+        Slots::new(self, &self.roots).at(match root {
+            Root::Instance => 0,
+            Root::Call => 1,
+            Root::Borrowed => 2,
+            Root::Device(index) => 3 + index,
+        })
+    }
+
+    /// The budget of the call in progress.
+    #[inline(always)]
+    pub fn fuel(&self) -> &Fuel {
+        &self.fuel
+    }
+
+    /// Keeps `error` for the embedder, and gives the fault that stands for it on the way there.
+    #[cold]
+    pub fn report(&self, error: impl Into<Error>) -> Fault {
+        self.report.set(Some(error.into()));
+        Fault::Reported
+    }
+
+    /// Reports that there are more of `what` than `most`, unless `count` is within it.
+    #[inline]
+    pub fn limit(&self, what: &'static str, count: usize, most: usize) -> Result<(), Fault> {
+        if count <= most { Ok(()) } else { Err(self.report(Error::Limit { what, most })) }
+    }
+
+    /// The error that `fault` stands for.
+    #[cold]
+    pub fn explain(&self, fault: Fault) -> Error {
+        match self.report.take() {
+            Some(error) if fault == Fault::Reported => error,
+            _ => Error::Fault(fault),
+        }
+    }
+
+    pub(crate) fn usage(&self) -> MemoryUse {
+        MemoryUse {
+            used: self.allocator.used() * 4,
+            peak: self.allocator.peak() * 4,
+            capacity: self.allocator.words().len() * 4,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The `hal` module: every import that IREE's compiler uses to drive a device.
+//!
+//! Memory types, buffer usages, queue affinities and most flags are hints for devices with several
+//! memories or queues, and go unread.
+
+mod buffers;
+mod commands;
+mod devices;
+mod fences;
+mod queue;
+mod trace;
+mod views;
+
+use crate::hal::{Device, File, HalBuffer};
+use crate::memory::Buffer;
+use crate::{Fault, limits};
+pub use trace::Tracer;
+
+/// The state of the `hal` module. What belongs to a program is in the arena instead.
+#[derive(Default)]
+pub(crate) struct Hal<'a> {
+    pub devices: heapless::Vec<&'a mut dyn Device, { limits::DEVICES }>,
+    pub tracer: Option<&'a mut dyn Tracer>,
+}
+
+impl<'a> Hal<'a> {
+    fn device(&mut self, index: u32) -> Result<&mut (dyn Device + 'a), Fault> {
+        Ok(&mut **self.devices.get_mut(index as usize).ok_or(Fault::OutOfBounds)?)
+    }
+}
+
+/// An `i32` argument that makes no difference here.
+type Hint32 = i32;
+/// An `i64` argument that makes no difference here.
+type Hint64 = i64;
+
+crate::native_module! {
+    impl<'a> for Hal<'a> as "hal" {
+        "allocator.allocate" => buffers::allocate,
+        "allocator.import" => buffers::import,
+        "allocator.select" => devices::select,
+        "buffer.allocation.discard" => buffers::discard,
+        "buffer.allocation.is_terminal" => buffers::is_terminal,
+        "buffer.allocation.preserve" => buffers::preserve,
+        "buffer.assert" => buffers::assert,
+        "buffer.length" => buffers::length,
+        "buffer.load" => buffers::load,
+        "buffer.store" => buffers::store,
+        "buffer.subspan" => buffers::subspan,
+        "buffer_view.assert" => views::assert,
+        "buffer_view.buffer" => views::buffer,
+        "buffer_view.create" => views::create,
+        "buffer_view.dim" => views::dim,
+        "buffer_view.element_type" => views::element_type,
+        "buffer_view.encoding_type" => views::encoding_type,
+        "buffer_view.rank" => views::rank,
+        "buffer_view.trace" => trace::trace,
+        "channel.create" => devices::create_channel,
+        "channel.rank_and_count" => devices::channel_rank_and_count,
+        "channel.split" => devices::split_channel,
+        "command_buffer.advise_buffer" => commands::advise_buffer,
+        "command_buffer.begin_debug_group" => commands::begin_debug_group,
+        "command_buffer.collective" => commands::collective,
+        "command_buffer.copy_buffer" => commands::copy_buffer,
+        "command_buffer.create" => commands::create,
+        "command_buffer.dispatch" => commands::dispatch,
+        "command_buffer.dispatch.indirect" => commands::dispatch_indirect,
+        "command_buffer.end_debug_group" => commands::end_debug_group,
+        "command_buffer.execution_barrier" => commands::execution_barrier,
+        "command_buffer.fill_buffer" => commands::fill_buffer,
+        "command_buffer.finalize" => commands::finalise,
+        "command_buffer.flush_buffer" => commands::synchronise_buffer,
+        "command_buffer.invalidate_buffer" => commands::synchronise_buffer,
+        "command_buffer.update_buffer" => commands::update_buffer,
+        "device.allocator" => devices::allocator,
+        "device.query.i64" => devices::query,
+        "device.queue.alloca" => queue::alloca,
+        "device.queue.barrier" => queue::barrier,
+        "device.queue.copy" => queue::transfer::<HalBuffer, HalBuffer>,
+        "device.queue.dealloca" => queue::dealloca,
+        "device.queue.execute" => queue::execute,
+        "device.queue.execute.indirect" => queue::execute_indirect,
+        "device.queue.fill" => queue::fill,
+        "device.queue.flush" => queue::flush,
+        "device.queue.read" => queue::transfer::<File, HalBuffer>,
+        "device.queue.update" => queue::transfer::<Buffer, HalBuffer>,
+        "device.queue.write" => queue::transfer::<HalBuffer, File>,
+        "devices.count" => devices::count,
+        "devices.get" => devices::get,
+        "ex.file.from_memory" => buffers::file_from_memory,
+        "executable.create" => devices::create_executable,
+        "executable.lookup.function" => devices::find_kernel,
+        "fence.await" => fences::wait,
+        "fence.create" => fences::create,
+        "fence.fail" => fences::fail,
+        "fence.join" => fences::join,
+        "fence.query" => fences::query,
+        "fence.signal" => fences::signal,
+    }
+}

@@ -1,0 +1,6 @@
+//! The native modules that compiled programs import.
+
+mod hal;
+
+pub(crate) use hal::Hal;
+pub use hal::Tracer;

@@ -1,0 +1,119 @@
+//! Hands a caller's values to a function, and takes borrowed ones back.
+
+use super::Value;
+use crate::hal::{BufferView, Fence};
+use crate::memory::{Buffer, Handle, Kind, Region, Root, Span, Store};
+use crate::vm::{Fiber, Frame};
+use crate::{Error, Export, Fault, Tensor, TensorMut, limits};
+
+/// Checks the number and the types of the inputs. The function itself checks tensors' shapes.
+pub(super) fn check(export: &Export<'_>, inputs: &[Value<'_>]) -> Result<(), Error> {
+    let (expected, given) = (export.arguments().count(), inputs.len());
+    if expected != given {
+        return Err(Error::InputCount { expected, given });
+    }
+    for (index, (expected, input)) in export.arguments().zip(inputs).enumerate() {
+        let given = input.value_type();
+        if expected != given {
+            return Err(Error::InputType { index, expected, given });
+        }
+    }
+    let most = limits::BORROWED_INPUTS;
+    let writable = inputs.iter().filter(|input| is_writable(input)).count();
+    if writable > most { Err(Error::Limit { what: "writable inputs", most }) } else { Ok(()) }
+}
+
+/// The bytes of each borrowed input, with the region that they go into.
+pub(super) fn borrowed<'v>(inputs: &[Value<'v>]) -> impl Iterator<Item = (Region, Span<'v>)> {
+    regions(inputs).zip(inputs).filter_map(|(region, input)| region.zip(bytes(input)))
+}
+
+/// The region of each input, if it is borrowed. Writable ones always are: a copy would not do.
+fn regions(inputs: &[Value<'_>]) -> impl Iterator<Item = Option<Region>> {
+    let writable = inputs.iter().filter(|input| is_writable(input)).count();
+    let (mut reserved, mut others) = (Region::inputs(), Region::inputs().skip(writable));
+    inputs.iter().map(move |input| {
+        bytes(input)?;
+        if is_writable(input) { reserved.next() } else { others.next() }
+    })
+}
+
+fn is_writable(input: &Value<'_>) -> bool {
+    matches!(input, Value::TensorMut(_) | Value::Storage(_))
+}
+
+fn bytes<'v>(input: &Value<'v>) -> Option<Span<'v>> {
+    match *input {
+        // Not constant: only the module stays unchanged for as long as what is made from it.
+        Value::Tensor(Tensor { bytes, .. }) | Value::Bytes(bytes) => Some(Span::borrowed(bytes)),
+        Value::TensorMut(tensor) | Value::Storage(tensor) => Some(tensor.bytes),
+        _ => None,
+    }
+}
+
+/// Starts the call, once the inputs that [`borrowed`] lists are in their regions.
+pub(super) fn pass<'s>(
+    store: &'s Store<'s>,
+    export: &Export<'_>,
+    inputs: &[Value<'_>],
+) -> Result<(), Fault> {
+    let frame = Frame::new(store.root(Root::Instance).require()?, export.function())?;
+    let borrowed = store.allocate(Kind::PRIVATE, 0, borrowed(inputs).count())?;
+    store.root(Root::Borrowed).set(*borrowed);
+    let mut borrowed_slots = borrowed.slots().iter();
+
+    let registers = frame.registers();
+    let mut parameters = export.signature().argument_registers().map(|(_, register)| register);
+    for ((input, region), register) in inputs.iter().zip(regions(inputs)).zip(&mut parameters) {
+        let mut buffer = |kind| {
+            let Some(region) = region else {
+                return Buffer::copy_of(store, kind, bytes(input).ok_or(Fault::WrongType)?);
+            };
+            let buffer = Buffer::over(store, kind, region)?;
+            borrowed_slots.next().inspect(|slot| slot.set(*buffer));
+            Ok(buffer)
+        };
+        match *input {
+            Value::I32(value) => registers.set(register, value),
+            Value::I64(value) => registers.set(register, value),
+            Value::F32(value) => registers.set(register, value),
+            Value::F64(value) => registers.set(register, value),
+            Value::Null => {}
+            Value::Tensor(Tensor { tensor_type, .. })
+            | Value::TensorMut(TensorMut { tensor_type, .. }) => {
+                let buffer = buffer(Kind::HAL_BUFFER)?.assume();
+                let view = BufferView::new(*buffer, tensor_type, BufferView::DENSE_ROW_MAJOR)?;
+                registers.slot(register).set(*view);
+            }
+            Value::Storage(_) => registers.slot(register).set(*buffer(Kind::HAL_BUFFER)?),
+            Value::Bytes(_) => registers.slot(register).set(*buffer(Kind::BUFFER)?),
+            Value::List(_) | Value::Opaque => return Err(Fault::WrongType),
+        }
+    }
+    // An asynchronous function waits for nothing, and is done with its fence when it returns.
+    if let Some(signal) = parameters.nth(1) {
+        registers.slot(signal).set(*Fence::new(store)?);
+    }
+    Fiber(store.root(Root::Call)).start(frame);
+    Ok(())
+}
+
+/// Ends the borrows, after copying into the arena each input that the program still holds.
+pub(super) fn release(store: &mut Store<'_>) -> Result<(), Fault> {
+    let mut outcome = Ok(());
+    if let Some(borrowed) = store.root(Root::Borrowed).take() {
+        let buffers = borrowed.slots().iter().filter_map(|slot| slot.get());
+        for buffer in buffers.filter(|buffer| buffer.is_shared()) {
+            outcome = outcome.and(Buffer::assume(buffer).move_into_arena());
+        }
+    }
+    store.end_borrows();
+    outcome
+}
+
+/// Ends the borrows of a call that was leaked, without reading inputs that may be gone.
+pub(super) fn forget(store: &mut Store<'_>) {
+    store.end_borrows();
+    store.root(Root::Borrowed).clear();
+    Buffer::empty_all_borrowed(store);
+}

@@ -1,0 +1,206 @@
+//! The embedding interface: load a module, call its functions, read their results.
+
+mod call;
+mod inputs;
+mod outputs;
+mod value;
+
+use crate::hal::{Device, no_device, runs};
+use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
+use crate::modules::{Hal, Tracer};
+use crate::vm::native::NativeModule;
+use crate::vm::{Fiber, Frame, Instance};
+use crate::{Error, Fault, Module, Text, limits, log};
+pub use call::{Call, Step};
+pub use outputs::Outputs;
+pub use value::Value;
+
+/// The export that sets a module's globals up.
+const INITIALISER: &str = "__init";
+
+/// Runs one module at a time, out of one arena.
+///
+/// ```
+/// use yuree_core::{Runtime, Tensor};
+///
+/// # let module = include_bytes!("../../../examples/digits/digits.vmfb");
+/// let (mut arena, mut device) = ([0; 32 * 1024], yuree_vmla::Vmla::new());
+/// let mut runtime = Runtime::new(&mut arena, &mut device);
+/// runtime.load(module)?;
+///
+/// let image = Tensor::new(&[8, 8], &[0.0f32; 64])?;
+/// let outputs = runtime.call("predict", &[image.into()])?;
+/// let probabilities: &[f32] = outputs.slice(1)?;
+/// assert!((probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+/// # Ok::<(), yuree_core::Error>(())
+/// ```
+pub struct Runtime<'a> {
+    store: Store<'a>,
+    natives: Natives<'a>,
+    file: &'a [u8],
+    activity: Activity,
+}
+
+/// What a [`Call`] is doing. If the runtime sees anything but `Idle`, that handle was leaked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Idle,
+    Loading,
+    Calling,
+}
+
+#[derive(Default)]
+struct Natives<'a> {
+    hal: Hal<'a>,
+    added: heapless::Vec<&'a mut dyn NativeModule, { limits::NATIVE_MODULES }>,
+}
+
+impl Natives<'_> {
+    /// All native modules, in the order that imports are linked against.
+    fn all(&mut self) -> heapless::Vec<&mut dyn NativeModule, { limits::NATIVE_MODULES + 1 }> {
+        let added = self.added.iter_mut().map(|module| &mut **module as &mut dyn NativeModule);
+        core::iter::once(&mut self.hal as &mut dyn NativeModule).chain(added).collect()
+    }
+}
+
+impl<'a> Runtime<'a> {
+    /// A runtime that runs kernels on `device` and takes all its memory from `arena`.
+    ///
+    /// It uses up to 4 GiB, from the first address that is a multiple of 64, and touches only as
+    /// much as it needs.
+    pub fn new(arena: &'a mut [u8], device: &'a mut dyn Device) -> Self {
+        let mut runtime = Self::without_device(arena);
+        runtime.natives.hal.devices.extend([device]);
+        runtime
+    }
+
+    /// A runtime for programs that have no kernels, or whose devices are added afterwards.
+    pub fn without_device(arena: &'a mut [u8]) -> Self {
+        let (store, natives) = (Store::new(arena), Natives::default());
+        Self { store, natives, file: &[], activity: Activity::Idle }
+    }
+
+    /// Adds a device for modules loaded from now on. A module takes the first that suits it.
+    pub fn add_device(&mut self, device: &'a mut dyn Device) -> Result<(), Error> {
+        let too_many = Error::Limit { what: "devices", most: limits::DEVICES };
+        self.natives.hal.devices.push(device).map_err(|_| too_many)
+    }
+
+    /// Lets modules loaded from now on import the functions of `module`.
+    pub fn add_module(&mut self, module: &'a mut dyn NativeModule) -> Result<(), Error> {
+        let too_many = Error::Limit { what: "native modules", most: limits::NATIVE_MODULES };
+        self.natives.added.push(module).map_err(|_| too_many)
+    }
+
+    /// Sends the tensors that programs trace to `tracer`. Without one they are dropped.
+    pub fn set_tracer(&mut self, tracer: &'a mut dyn Tracer) {
+        self.natives.hal.tracer = Some(tracer);
+    }
+
+    /// Verifies the module in `file`, and runs its initialiser. The file is used in place.
+    ///
+    /// The new module takes the old one's place in the arena. A file that is no whole module leaves
+    /// the old one loaded; after any later error, none is.
+    pub fn load(&mut self, file: &'a [u8]) -> Result<(), Error> {
+        self.start_load(file)?.finish().map(drop)
+    }
+
+    /// As [`Runtime::load`], with the initialiser as a call that can be given fuel. The module is
+    /// loaded once that call is done.
+    pub fn start_load(&mut self, file: &'a [u8]) -> Result<Call<'_, 'a>, Error> {
+        let module = Module::parse(file)?;
+        self.unload();
+        self.store.reset(file);
+        self.file = file;
+        self.activity = Activity::Loading;
+        log::debug!("loading a module of {=usize} bytes", file.len());
+        let mut call = Call::new(self);
+        match call.runtime().instantiate(&module) {
+            Ok(()) => Ok(call),
+            Err(fault) => Err(call.runtime().store.explain(fault)),
+        }
+    }
+
+    fn instantiate(&mut self, module: &Module<'a>) -> Result<(), Fault> {
+        let store = &self.store;
+        let file = Buffer::over(store, Kind::PRIVATE, Region::MODULE)?;
+        let instance = Instance::new(*file, &self.natives.all())?;
+        store.root(Root::Instance).set(*instance);
+        if let Some(initialiser) = module.find_export(INITIALISER) {
+            Fiber(store.root(Root::Call)).start(Frame::new(*instance, initialiser.function())?);
+        }
+        Ok(())
+    }
+
+    /// Drops the module and everything else in the arena.
+    pub fn unload(&mut self) {
+        self.store.reset(&[]);
+        self.file = &[];
+        self.activity = Activity::Idle;
+    }
+
+    /// The loaded module's tables.
+    pub fn module(&self) -> Option<Module<'a>> {
+        let instance: Instance = self.store.root(Root::Instance).require().ok()?;
+        let is_ready = self.activity != Activity::Loading;
+        is_ready.then(|| Module::from_layout(self.file, instance.module().layout()))
+    }
+
+    /// Calls an exported function and runs it to its end.
+    ///
+    /// Tensors are borrowed, not copied. If the function keeps one in a global or returns it, that
+    /// one is copied into the arena when the call ends.
+    pub fn call(&mut self, function: &str, inputs: &[Value<'_>]) -> Result<Outputs<'_>, Error> {
+        self.start(function, inputs)?.complete(None)?;
+        Ok(Outputs::of(self))
+    }
+
+    /// Prepares a call that runs in slices of fuel. The inputs stay borrowed until it ends.
+    pub fn start<'r>(
+        &'r mut self,
+        function: &str,
+        inputs: &[Value<'r>],
+    ) -> Result<Call<'r, 'a>, Error> {
+        self.settle();
+        let module = self.module().ok_or(Error::NotLoaded)?;
+        let export = module.find_export(function).ok_or_else(|| {
+            let exports = module.exports().filter(|it| it.is_public()).map(|it| it.name());
+            Error::UnknownFunction { name: Text::new(function), exports: Text::list(exports) }
+        })?;
+        inputs::check(&export, inputs)?;
+        log::debug!("calling {=str}", function);
+        Call::with_inputs(self, &export, inputs)
+    }
+
+    /// How much of the arena is taken. The last call's results are freed first.
+    pub fn memory(&mut self) -> MemoryUse {
+        self.settle();
+        self.store.usage()
+    }
+
+    /// Frees what the last call left.
+    fn settle(&mut self) {
+        match self.activity {
+            Activity::Idle => {}
+            Activity::Loading => self.unload(),
+            Activity::Calling => inputs::forget(&mut self.store),
+        }
+        self.activity = Activity::Idle;
+        self.store.root(Root::Call).clear();
+    }
+
+    /// The error for `fault`. An initialiser that finds no device says so only in compiler terms,
+    /// so that case is worked out here.
+    fn explain(&self, fault: Fault) -> Error {
+        let error = self.store.explain(fault);
+        let devices = &self.natives.hal.devices;
+        if let (Activity::Loading, Error::Failed { .. }) = (self.activity, &error)
+            && let Ok(module) = Module::parse(self.file)
+            && module.executable_formats().next().is_some()
+            && !devices.iter().any(|device| runs(&module, device.formats()))
+        {
+            return no_device(&module, devices.iter().flat_map(|device| device.formats()));
+        }
+        error
+    }
+}

@@ -1,0 +1,139 @@
+//! A verified module with its imports linked and its globals allocated.
+
+use core::cell::Cell;
+
+use super::native::NativeModule;
+use super::verify::verify;
+use crate::format::{Import, Layout, Module};
+use crate::memory::{Buffer, Handle, Kind, Owned, Slot, Span};
+use crate::{Error, Fault, Text, limits};
+
+/// The slot of the buffer that holds the file. Ref globals follow it.
+const FILE: usize = 0;
+
+crate::handle! {
+    /// A module that is ready to run.
+    pub struct Instance: PRIVATE
+}
+
+/// The native function that an import leads to.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Link {
+    /// Past the last module for an optional import that is absent.
+    pub module: u16,
+    pub function: u16,
+}
+
+impl Link {
+    const ABSENT: Self = Self { module: u16::MAX, function: 0 };
+
+    pub fn is_absent(self) -> bool {
+        self.module == u16::MAX
+    }
+}
+
+impl<'s> Instance<'s> {
+    /// Verifies the module in `file` and links it against `natives`. Its initialiser is not run.
+    ///
+    /// `file` must be constant memory, so that what was verified cannot change. The same `natives`,
+    /// in the same order, must be given to [`Fiber::run`](super::Fiber::run).
+    pub fn new(
+        file: Buffer<'s>,
+        natives: &[&mut dyn NativeModule],
+    ) -> Result<Owned<'s, Self>, Fault> {
+        let store = file.object().store();
+        let bytes = file.span().as_constant().ok_or(Fault::InvalidArgument)?;
+        let module = Module::parse(bytes).map_err(|error| store.report(error))?;
+        let layout = module.layout();
+        store.limit("ref globals", layout.global_refs as usize, limits::REF_GLOBALS as usize)?;
+        verify(store, &module)?;
+        store.fuel().spend(module.bytecode_length().into());
+
+        let tables = Tables::of(&module).globals as u64 - size_of::<Layout>() as u64;
+        let extra = tables + u64::from(layout.global_bytes);
+        let instance: Owned<Self> = store.create(layout, extra, 1 + layout.global_refs as usize)?;
+        instance.object().slot(FILE).set(file);
+        for (slot, index) in instance.links(&module).iter().zip(0..) {
+            let import = module.import(index).ok_or(Fault::OutOfBounds)?;
+            slot.set(match link(&import, natives) {
+                Some(link) => link,
+                None if import.optional => Link::ABSENT,
+                None => return Err(store.report(missing(&import))),
+            });
+        }
+        for (slot, index) in instance.types(&module).iter().zip(0..) {
+            slot.set(Kind::named(module.type_name(index).unwrap_or_default()));
+        }
+        Ok(instance)
+    }
+
+    /// The module's tables.
+    #[inline]
+    pub fn module(self) -> Module<'s> {
+        let bytes = self.file().and_then(|file| file.span().as_constant());
+        Module::from_layout(bytes.unwrap_or_default(), self.0.record().get())
+    }
+
+    #[inline]
+    pub(super) fn links(self, module: &Module<'_>) -> &'s [Cell<Link>] {
+        self.0.array(size_of::<Layout>(), module.import_count() as usize)
+    }
+
+    #[inline]
+    pub(super) fn types(self, module: &Module<'_>) -> &'s [Cell<Kind>] {
+        self.0.array(Tables::of(module).types, module.type_count() as usize)
+    }
+
+    pub(super) fn globals(self, module: &Module<'_>) -> Span<'s> {
+        let length = module.layout().global_bytes as usize;
+        Span::of_cells(self.0.array::<u8>(Tables::of(module).globals, length))
+    }
+
+    pub(super) fn ref_global(self, index: u32) -> Result<Slot<'s>, Fault> {
+        let globals = self.0.slots().skip(FILE + 1);
+        let exists = (index as usize) < globals.iter().len();
+        if exists { Ok(globals.at(index as usize)) } else { Err(Fault::OutOfBounds) }
+    }
+
+    /// A buffer over constant segment `index`.
+    pub(super) fn rodata(
+        self,
+        module: &Module<'_>,
+        index: u32,
+    ) -> Result<Owned<'s, Buffer<'s>>, Fault> {
+        let range = module.rodata_range(index).map_err(|_| Fault::OutOfBounds)?;
+        let file = self.file().ok_or(Fault::NullRef)?;
+        file.share(Kind::BUFFER, range.start as u64, range.len() as u64)
+    }
+
+    #[inline]
+    fn file(self) -> Option<Buffer<'s>> {
+        self.0.slot(FILE).get().map(Buffer::assume)
+    }
+}
+
+/// Offsets in an instance's data, which is its layout, links, types and globals.
+struct Tables {
+    types: usize,
+    globals: usize,
+}
+
+impl Tables {
+    #[inline]
+    fn of(module: &Module<'_>) -> Self {
+        let types = size_of::<Layout>() + module.import_count() as usize * size_of::<Link>();
+        Self { types, globals: types + (module.type_count() as usize).next_multiple_of(4) }
+    }
+}
+
+fn link(import: &Import<'_>, natives: &[&mut dyn NativeModule]) -> Option<Link> {
+    natives.iter().zip(0..).find_map(|(native, module)| {
+        let name = import.name.strip_prefix(native.name())?.strip_prefix('.')?;
+        Some(Link { module, function: native.find(name, import.signature)? })
+    })
+}
+
+fn missing(import: &Import<'_>) -> Error {
+    Error::MissingImport { name: Text::new(import.name), signature: Text::new(import.convention) }
+}

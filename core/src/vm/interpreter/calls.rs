@@ -1,0 +1,113 @@
+//! Calls, returns and failure.
+
+use core::task::Poll;
+
+use super::{Flow, Machine, Reader, Stop};
+use crate::format::{Signature, ValueType};
+use crate::memory::{Kind, Owned};
+use crate::vm::isa::{Cursor, IMPORT_BIT, Op, RegisterList};
+use crate::vm::native::{Arguments, Context, Destinations, NativeCall, NativeModule};
+use crate::vm::{Frame, Item, List};
+use crate::{Error, Fault, Text};
+
+impl<'s> Machine<'s> {
+    /// Runs the call instruction at `start`.
+    pub(super) fn call(
+        &self,
+        op: Op,
+        start: u32,
+        read: &mut Reader<'s>,
+        natives: &mut [&mut dyn NativeModule],
+    ) -> Result<Flow, Fault> {
+        let cursor = &mut read.cursor;
+        let function = cursor.u32();
+        let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
+        let segments = if is_variadic { cursor.list() } else { RegisterList::default() };
+        let arguments = cursor.list();
+        let target = op.ends_block().then(|| cursor.u32());
+        let result_list = cursor.position();
+        let results = cursor.list();
+        cursor.seek(target.unwrap_or(cursor.position()));
+        self.store.fuel().spend(arguments.len() as u64 / 4);
+
+        if function & IMPORT_BIT == 0 {
+            self.frame.set_position(cursor.position());
+            return self.call_bytecode(function, arguments, result_list);
+        }
+        let link = self.instance.links(&self.module)[(function & !IMPORT_BIT) as usize].get();
+        let native = natives.get_mut(usize::from(link.module)).ok_or(Fault::AbsentImport)?;
+        let mut call = NativeCall {
+            context: Context(self.frame),
+            arguments: Arguments::new(self.registers, arguments, segments),
+            destinations: Destinations::new(self.registers, results),
+        };
+        if native.call(link.function, &mut call)? == Poll::Pending {
+            self.store.fuel().spend(1);
+            return Ok(self.pause(start));
+        }
+        self.frame.progress().set(0);
+        self.frame.suspended().clear();
+        Ok(Flow::Next)
+    }
+
+    fn call_bytecode(
+        &self,
+        function: u32,
+        arguments: RegisterList<'_>,
+        result_list: u32,
+    ) -> Result<Flow, Fault> {
+        let callee = Frame::new(self.instance, function)?;
+        callee.call_from(self.frame, result_list)?;
+        let parameters = self.signature(function).argument_registers();
+        for ((argument, to), from) in parameters.zip(arguments.iter()) {
+            callee.registers().copy(argument.class(), to, self.registers, from);
+        }
+        arguments.iter().for_each(|register| self.registers.end_use(register));
+        self.fiber.start(callee);
+        Ok(Flow::OtherFrame)
+    }
+
+    /// Returns from the frame, which is freed.
+    pub(super) fn leave(&self, read: &mut Reader<'s>) -> Result<Flow, Fault> {
+        let values = read.cursor.list();
+        let Some((caller, result_list)) = self.frame.caller() else {
+            let results = (!values.is_empty()).then(|| self.collect(values)).transpose()?;
+            self.fiber.0.put(results);
+            return Ok(Flow::Stop(Stop::Returned));
+        };
+        let code = self.module.function(caller.function()).ok_or(Fault::OutOfBounds)?.code;
+        let destinations = Cursor::new(code, result_list).list();
+        let types = self.signature(self.frame.function()).result_types();
+        for ((result, from), to) in types.zip(values.iter()).zip(destinations.iter()) {
+            caller.registers().copy(result.class(), to, self.registers, from);
+        }
+        self.fiber.0.set(caller);
+        Ok(Flow::OtherFrame)
+    }
+
+    fn collect(&self, values: RegisterList<'_>) -> Result<Owned<'s, List<'s>>, Fault> {
+        let list = List::new(self.store, Kind::ANY, values.len() as u32)?;
+        let types = self.signature(self.frame.function()).result_types();
+        for ((result, register), index) in types.zip(values.iter()).zip(0..) {
+            let number = |kind| Item::Number(kind, self.registers.bits(result.class(), register));
+            let item = match result {
+                ValueType::I32 => number(Kind::I32),
+                ValueType::I64 => number(Kind::I64),
+                ValueType::F32 => number(Kind::F32),
+                ValueType::F64 => number(Kind::F64),
+                ValueType::Ref => Item::Ref(self.registers.slot(register).get()),
+            };
+            list.set(index, item)?;
+        }
+        Ok(list)
+    }
+
+    pub(super) fn fail(&self, read: &mut Reader<'s>) -> Fault {
+        let status = read.input();
+        self.store.report(Error::Failed { status, message: Text::new(read.cursor.text()) })
+    }
+
+    fn signature(&self, function: u32) -> Signature<'s> {
+        self.module.signature(function).unwrap_or_default()
+    }
+}

@@ -1,0 +1,351 @@
+//! Runs verified bytecode in place.
+//!
+//! All state is in frames in the arena, and bytecode calls do not recurse on the native stack, so a
+//! fiber can stop after any instruction.
+
+mod buffers;
+mod calls;
+mod objects;
+
+use core::cell::Cell;
+
+use super::isa::{Class, Cursor, Edge, Op, REF_BIT, Scalar, ScalarVisitor};
+use super::native::NativeModule;
+use super::{Frame, Instance, List, Registers};
+use crate::Fault;
+use crate::format::Module;
+use crate::memory::{Handle, Owned, Slot, Store};
+
+/// A stack of bytecode calls, which is a slot that holds the innermost frame.
+#[derive(Clone, Copy)]
+pub struct Fiber<'s>(pub Slot<'s>);
+
+/// Why [`Fiber::run`] came back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The outermost function returned.
+    Returned,
+    /// The fuel ran out, or the program yielded.
+    Paused,
+    /// A forward branch reached one of the [`Breakpoints`].
+    Breakpoint,
+}
+
+/// Blocks where a driver wants to take over from the interpreter.
+#[derive(Default)]
+pub struct Breakpoints<'s> {
+    /// A bit for each few bytes of a module's bytecode, so a stop may be a false alarm.
+    bits: &'s [Cell<u32>],
+    /// How many backward branches the interpreter has taken.
+    pub loop_iterations: u64,
+}
+
+impl<'s> Breakpoints<'s> {
+    const BYTES_PER_BIT: u32 = 8;
+
+    /// How many words the breakpoints of `module` take.
+    pub fn words_for(module: &Module<'_>) -> usize {
+        module.bytecode_length().div_ceil(32 * Self::BYTES_PER_BIT) as usize
+    }
+
+    /// Breakpoints kept in `bits`, which start as zeros.
+    pub fn new(bits: &'s [Cell<u32>]) -> Self {
+        Self { bits, loop_iterations: 0 }
+    }
+
+    /// Adds the block at `offset` in the bytecode of the whole module.
+    pub fn insert(&self, offset: u32) {
+        if let Some((word, mask)) = self.bit(offset) {
+            word.update(|bits| bits | mask);
+        }
+    }
+
+    #[inline(always)]
+    fn contains(&self, offset: u32) -> bool {
+        self.bit(offset).is_some_and(|(word, mask)| word.get() & mask != 0)
+    }
+
+    #[inline(always)]
+    fn bit(&self, offset: u32) -> Option<(&Cell<u32>, u32)> {
+        let bit = offset / Self::BYTES_PER_BIT;
+        Some((self.bits.get(bit as usize / 32)?, 1 << (bit % 32)))
+    }
+}
+
+impl<'s> Fiber<'s> {
+    /// Makes `frame` the fiber's only call.
+    pub fn start(self, frame: Owned<'s, Frame<'s>>) {
+        self.0.put(Some(frame));
+    }
+
+    /// The innermost frame, if the fiber has been started and has not returned.
+    #[inline]
+    pub fn frame(self) -> Option<Frame<'s>> {
+        self.0.require().ok()
+    }
+
+    /// What the outermost function returned, if that was anything.
+    pub fn results(self) -> Option<List<'s>> {
+        self.0.require().ok()
+    }
+
+    /// Runs until the fiber stops. It does at least one instruction, whatever the fuel.
+    pub fn run(
+        self,
+        natives: &mut [&mut dyn NativeModule],
+        breakpoints: &mut Breakpoints<'_>,
+    ) -> Result<Stop, Fault> {
+        loop {
+            let frame = self.frame().ok_or(Fault::WrongState)?;
+            match Machine::enter(self, frame)?.run(natives, breakpoints)? {
+                Flow::Stop(stop) => return Ok(stop),
+                _ if !frame.object().store().fuel().spend(1) => return Ok(Stop::Paused),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// What comes after an instruction.
+enum Flow {
+    /// The instruction at the cursor.
+    Next,
+    /// Another frame; this one may be gone.
+    OtherFrame,
+    /// Nothing for now. The frame's position is up to date.
+    Stop(Stop),
+}
+
+/// What the interpreter keeps at hand for the innermost frame.
+struct Machine<'s> {
+    store: &'s Store<'s>,
+    fiber: Fiber<'s>,
+    frame: Frame<'s>,
+    instance: Instance<'s>,
+    module: Module<'s>,
+    code: &'s [u8],
+    code_offset: u32,
+    registers: Registers<'s>,
+}
+
+/// Reads an instruction's operands, in order.
+#[derive(Clone, Copy)]
+struct Reader<'s> {
+    cursor: Cursor<'s>,
+    registers: Registers<'s>,
+}
+
+impl<'s> Machine<'s> {
+    #[inline]
+    fn enter(fiber: Fiber<'s>, frame: Frame<'s>) -> Result<Self, Fault> {
+        let instance = frame.instance()?;
+        let module = instance.module();
+        let function = module.function(frame.function()).ok_or(Fault::OutOfBounds)?;
+        Ok(Self {
+            store: frame.object().store(),
+            fiber,
+            frame,
+            instance,
+            module,
+            code: function.code,
+            code_offset: function.offset,
+            registers: frame.registers(),
+        })
+    }
+
+    fn run(
+        &self,
+        natives: &mut [&mut dyn NativeModule],
+        breakpoints: &mut Breakpoints<'_>,
+    ) -> Result<Flow, Fault> {
+        use Op::*;
+        let fuel = self.store.fuel();
+        let mut read = self.reader(self.frame.position());
+        loop {
+            let start = read.cursor.position();
+            let op = read.cursor.op().ok_or(Fault::Unsupported)?;
+            match op {
+                Block => {}
+                ConstI32Zero | ConstF32Zero => read.output(0u32),
+                ConstI64Zero | ConstF64Zero => read.output(0u64),
+                ConstI32 | ConstF32 => {
+                    let bits = read.cursor.u32();
+                    read.output(bits);
+                }
+                ConstI64 | ConstF64 => {
+                    let bits = read.cursor.u64();
+                    read.output(bits);
+                }
+                BufferLoadI8U => read.load(|byte: u8| u32::from(byte))?,
+                BufferLoadI8S => read.load(|byte: i8| i32::from(byte))?,
+                BufferLoadI16U => read.load(|half: u16| u32::from(half))?,
+                BufferLoadI16S => read.load(|half: i16| i32::from(half))?,
+                BufferLoadI32 | BufferLoadF32 => read.load(|word: u32| word)?,
+                BufferLoadI64 | BufferLoadF64 => read.load(|wide: u64| wide)?,
+                BufferStoreI8 => read.store(|word: u32| word as u8)?,
+                BufferStoreI16 => read.store(|word: u32| word as u16)?,
+                BufferStoreI32 | BufferStoreF32 => read.store(|word: u32| word)?,
+                BufferStoreI64 | BufferStoreF64 => read.store(|wide: u64| wide)?,
+                Br | CondBr => {
+                    let is_second = op == CondBr && read.input::<u32>() == 0;
+                    if is_second {
+                        read.cursor.edge();
+                    }
+                    let edge = read.cursor.edge();
+                    read.follow(edge);
+                    if edge.target <= start {
+                        breakpoints.loop_iterations += 1;
+                    } else if breakpoints.contains(self.code_offset + edge.target) {
+                        self.frame.set_position(edge.target);
+                        return Ok(Flow::Stop(Stop::Breakpoint));
+                    }
+                }
+                _ if op.is_scalar() => op.visit(&mut read)?,
+                _ => {
+                    // A copy lets the hot loop's own reader stay in machine registers.
+                    let mut slow = read;
+                    match self.step(op, start, &mut slow, natives)? {
+                        Flow::Next => read.cursor.seek(slow.cursor.position()),
+                        flow => return Ok(flow),
+                    }
+                }
+            }
+            if !fuel.spend(1) {
+                return Ok(self.pause(read.cursor.position()));
+            }
+        }
+    }
+
+    /// Runs one of the instructions that are rare in loops.
+    #[inline(never)]
+    fn step(
+        &self,
+        op: Op,
+        start: u32,
+        read: &mut Reader<'s>,
+        natives: &mut [&mut dyn NativeModule],
+    ) -> Result<Flow, Fault> {
+        use Op::*;
+        let flow = match op {
+            Call | CallVariadic | CallYieldable | CallVariadicYieldable => {
+                self.call(op, start, read, natives)?
+            }
+            Return => self.leave(read)?,
+            Fail => return Err(self.fail(read)),
+            Yield | Break | CondBreak | BrTable => self.branch(op, read),
+            Trace | Print => {
+                read.cursor.text();
+                read.cursor.list().iter().for_each(|register| read.registers.end_use(register));
+                Flow::Next
+            }
+            BufferAlloc | BufferClone | BufferLength | BufferCopy | BufferCompare | BufferHash
+            | BufferFillI8 | BufferFillI16 | BufferFillI32 | BufferFillI64 | BufferFillF32
+            | BufferFillF64 => self.buffer_op(op, read).map(|()| Flow::Next)?,
+            _ => self.object_op(op, read).map(|()| Flow::Next)?,
+        };
+        Ok(flow)
+    }
+
+    fn branch(&self, op: Op, read: &mut Reader<'s>) -> Flow {
+        let index = if matches!(op, Op::CondBreak | Op::BrTable) { read.input() } else { 0 };
+        let mut edge = read.cursor.edge();
+        if op == Op::BrTable && index < u32::from(read.cursor.u16()) {
+            self.store.fuel().spend(index.into());
+            (0..=index).for_each(|_| edge = read.cursor.edge());
+        }
+        read.follow(edge);
+        if op == Op::Yield {
+            self.store.fuel().spend(1);
+            return self.pause(edge.target);
+        }
+        Flow::Next
+    }
+
+    fn pause(&self, position: u32) -> Flow {
+        self.frame.set_position(position);
+        Flow::Stop(Stop::Paused)
+    }
+
+    #[inline(always)]
+    fn reader(&self, position: u32) -> Reader<'s> {
+        Reader { cursor: Cursor::new(self.code, position), registers: self.registers }
+    }
+}
+
+impl<'s> Reader<'s> {
+    #[inline(always)]
+    fn input<T: Scalar>(&mut self) -> T {
+        self.registers.get(self.cursor.u16())
+    }
+
+    #[inline(always)]
+    fn output<T: Scalar>(&mut self, value: T) {
+        self.registers.set(self.cursor.u16(), value);
+    }
+
+    fn input_bits(&mut self, class: Class) -> u64 {
+        self.registers.bits(class, self.cursor.u16())
+    }
+
+    fn output_bits(&mut self, class: Class, bits: u64) {
+        self.registers.set_bits(class, self.cursor.u16(), bits);
+    }
+
+    /// The next operand, a ref register.
+    #[inline(always)]
+    fn slot(&mut self) -> Slot<'s> {
+        self.registers.slot(self.cursor.u16())
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, edge: Edge<'_>) {
+        for (from, to) in edge.copies() {
+            if from & REF_BIT == 0 {
+                self.registers.set(to, self.registers.get::<u32>(from));
+            } else {
+                self.registers.slot(to).put(self.registers.take_ref(from));
+            }
+        }
+        // The verifier has seen the block's marker, so step over it.
+        self.cursor.seek(edge.target + 1);
+    }
+}
+
+impl ScalarVisitor for &mut Reader<'_> {
+    type Output = Result<(), Fault>;
+
+    #[inline(always)]
+    fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> Self::Output {
+        let result = f(self.input());
+        self.output(result);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output {
+        let result = f(self.input(), self.input());
+        self.output(result);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> Self::Output {
+        let result = f(self.input(), self.input(), self.input());
+        self.output(result);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> Self::Output {
+        let (dividend, divisor): (A, A) = (self.input(), self.input());
+        if divisor.to_register() == 0 {
+            return Err(Fault::DivisionByZero);
+        }
+        self.output(f(dividend, divisor));
+        Ok(())
+    }
+
+    fn other(self) -> Self::Output {
+        Err(Fault::Unsupported)
+    }
+}

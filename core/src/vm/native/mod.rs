@@ -1,0 +1,186 @@
+//! Rust functions that bytecode can import.
+//!
+//! A native function takes its module's state, a [`Context`] and [`Parameter`]s, and gives
+//! [`Results`]. Its signature follows from those types, and is compared with the import's at load.
+//!
+//! ```
+//! use yuree_core::vm::native::{Context, Repeated};
+//! use yuree_core::{Fault, Runtime, native_module};
+//!
+//! struct Tally {
+//!     total: i64,
+//! }
+//!
+//! /// Imported as `tally.add`, with the signature `0CiD_I`.
+//! fn add(tally: &mut Tally, _: Context, numbers: Repeated<i32>) -> Result<i64, Fault> {
+//!     for number in numbers {
+//!         tally.total = tally.total.wrapping_add(number?.into());
+//!     }
+//!     Ok(tally.total)
+//! }
+//!
+//! native_module! {
+//!     impl for Tally as "tally" {
+//!         "add" => add,
+//!     }
+//! }
+//!
+//! let (mut arena, mut tally) = ([0; 1024], Tally { total: 0 });
+//! let mut runtime = Runtime::without_device(&mut arena);
+//! runtime.add_module(&mut tally)?;
+//! # Ok::<(), yuree_core::Error>(())
+//! ```
+
+mod letters;
+mod values;
+
+use core::cell::Cell;
+use core::task::Poll;
+
+use super::Frame;
+use crate::Fault;
+use crate::format::Signature;
+use crate::memory::{Handle, Slot, Store};
+pub use letters::Letters;
+pub use values::{Arguments, Destinations, Parameter, Repeated, Results};
+
+/// A named set of native functions. [`native_module!`](crate::native_module) implements this.
+pub trait NativeModule: Send {
+    /// What imports have before their first dot.
+    fn name(&self) -> &str;
+
+    /// The number of the function with this name and signature.
+    fn find(&self, name: &str, signature: Signature<'_>) -> Option<u16>;
+
+    /// Runs a function that [`NativeModule::find`] gave. If it is pending, the call pauses, and
+    /// runs the function again with the same arguments when it is resumed.
+    fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault>;
+}
+
+/// What a native function can reach besides its arguments.
+#[derive(Clone, Copy)]
+pub struct Context<'s>(pub(super) Frame<'s>);
+
+impl<'s> Context<'s> {
+    /// The arena and the fuel.
+    pub fn store(self) -> &'s Store<'s> {
+        self.0.object().store()
+    }
+
+    /// A number that is zero at first, and kept while the function gives [`Poll::Pending`].
+    pub fn progress(self) -> &'s Cell<u64> {
+        self.0.progress()
+    }
+
+    /// A ref that is null at first, and kept while the function gives [`Poll::Pending`].
+    pub fn suspended(self) -> Slot<'s> {
+        self.0.suspended()
+    }
+}
+
+/// One call of a native function, with its arguments still in the caller's registers.
+pub struct NativeCall<'s> {
+    pub(super) context: Context<'s>,
+    pub(super) arguments: Arguments<'s>,
+    pub(super) destinations: Destinations<'s>,
+}
+
+/// A Rust function that can serve as a native function of a module whose state is `State`.
+pub trait NativeFunction<'s, State, Parameters> {
+    /// The letters of its arguments and results.
+    const LETTERS: Letters;
+
+    /// Reads the arguments, runs the function and writes its results.
+    fn invoke(self, state: &mut State, call: &mut NativeCall<'s>) -> Result<Poll<()>, Fault>;
+}
+
+macro_rules! native_functions {
+    ($([$($parameter:ident)*])*) => {$(
+        impl<'s, State, Function, Output, $($parameter),*>
+            NativeFunction<'s, State, ($($parameter,)*)> for Function
+        where
+            Function: FnOnce(&mut State, Context<'s>, $($parameter),*) -> Result<Output, Fault>,
+            Output: Results<'s>,
+            $($parameter: Parameter<'s>,)*
+        {
+            const LETTERS: Letters = Letters::NONE
+                $(.then($parameter::LETTERS))*
+                .then(Letters::of(b'_'))
+                .then(Output::LETTERS);
+
+            #[inline(always)]
+            fn invoke(self, state: &mut State, call: &mut NativeCall<'s>) -> Result<Poll<()>, Fault> {
+                let output = self(state, call.context, $($parameter::read(&mut call.arguments)?),*)?;
+                if output.is_pending() {
+                    return Ok(Poll::Pending);
+                }
+                // A result may land in the register of an argument that is used for the last time.
+                call.arguments.end_uses();
+                output.write(&mut call.destinations);
+                Ok(Poll::Ready(()))
+            }
+        }
+    )*};
+}
+native_functions!([] [A] [A B] [A B C] [A B C D] [A B C D E] [A B C D E F] [A B C D E F G]);
+
+/// A row in a native module's table of functions.
+#[doc(hidden)]
+pub struct Entry<State> {
+    pub name: &'static str,
+    pub letters: Letters,
+    pub call: fn(&mut State, &mut NativeCall<'_>) -> Result<Poll<()>, Fault>,
+}
+
+#[doc(hidden)]
+pub const fn letters_of<'s, State, Parameters, F>(_: &F) -> Letters
+where
+    F: NativeFunction<'s, State, Parameters>,
+{
+    F::LETTERS
+}
+
+/// Implements [`NativeModule`] from a table of names and functions.
+///
+/// See [`vm::native`](crate::vm::native) for an example. A name may appear with several signatures.
+#[macro_export]
+macro_rules! native_module {
+    (impl $(<$lifetime:lifetime>)? for $state:ty as $module:literal {
+        $($name:literal => $function:expr,)*
+    }) => {
+        const _: () = {
+            use ::core::task::Poll;
+            use $crate::vm::native::{Entry, NativeCall, NativeFunction, NativeModule, letters_of};
+
+            fn table<'table, $($lifetime: 'table)?>() -> &'table [Entry<$state>] {
+                const {
+                    &[$(Entry {
+                        name: $name,
+                        letters: letters_of::<$state, _, _>(&$function),
+                        call: |state, call| NativeFunction::invoke($function, state, call),
+                    }),*]
+                }
+            }
+
+            impl $(<$lifetime>)? NativeModule for $state {
+                fn name(&self) -> &str {
+                    $module
+                }
+
+                fn find(&self, name: &str, signature: $crate::format::Signature<'_>) -> Option<u16> {
+                    let matches = |it: &Entry<Self>| it.name == name && it.letters.spell(signature);
+                    table().iter().position(matches).map(|index| index as u16)
+                }
+
+                fn call(
+                    &mut self,
+                    function: u16,
+                    call: &mut NativeCall<'_>,
+                ) -> ::core::result::Result<Poll<()>, $crate::Fault> {
+                    let entry = table().get(usize::from(function));
+                    (entry.ok_or($crate::Fault::AbsentImport)?.call)(self, call)
+                }
+            }
+        };
+    };
+}
