@@ -1,6 +1,6 @@
 //! The function to call, and its arguments.
 
-use yuree_core::{Error, Export, Module, Outputs, Value, ValueType, limits};
+use yuree_core::{Error, Export, Fault, Module, Outputs, Value, ValueType, limits};
 use yuree_std::text::Reader;
 use yuree_std::{HostValue, npy};
 
@@ -127,6 +127,12 @@ impl<'m> Function<'m> {
                 )
             }
             Error::TensorMismatch { .. } | Error::InputType { .. } => self.declaration(),
+            Error::Fault(Fault::WrongType) => {
+                format!(
+                    "\n  a !hal.buffer, and nothing else, is written as &SHAPExTYPE{}",
+                    self.declaration()
+                )
+            }
             _ => String::new(),
         }
     }

@@ -91,6 +91,9 @@ pub fn explain(error: &Error, flags: &RuntimeFlags) -> String {
         (Error::OutOfMemory { .. }, Some(bytes), _) => {
             format!("{error}\n  raise --arena={bytes}, or leave it out to let memory grow")
         }
+        (Error::OutOfMemory { .. }, None, _) => {
+            format!("{error}\n  memory grows to 4 GiB at most, and less under `ulimit -v`")
+        }
         (Error::OutOfFuel, _, Some(fuel)) => {
             format!("{error}\n  raise --fuel={fuel}, or leave it out for no limit")
         }

@@ -19,7 +19,7 @@
 
 use std::io::Write;
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 use yuree_core::{ElementClass, ElementType, Shape, Tensor, TensorType};
 
 use crate::element::{interchangeable, is_packed, opaque, read_unsigned, unit_size};
@@ -60,16 +60,21 @@ pub fn read_as(bytes: &mut &[u8], wanted: TensorType) -> Result<HostTensor, Erro
 /// Writes one array. Call it again to add more to the same file.
 pub fn write(mut out: impl Write, tensor: &Tensor<'_>) -> Result<(), Error> {
     let element = tensor.element_type();
+    if is_packed(element) {
+        return Err(Error::NotForNpy(element));
+    }
     let size = unit_size(element);
     let descr = format!("{}{}{size}", if size == 1 { '|' } else { '<' }, type_char(element));
-    let descr =
-        descr.parse().ok().filter(|_| !is_packed(element)).ok_or(Error::NotForNpy(element))?;
-    let shape: Vec<u64> = tensor.shape().dims().map(|dim| dim as u64).collect();
-    WriteOptions::new_header_only()
-        .dtype(DType::Plain(descr))
-        .shape(&shape)
-        .writer(&mut out)
-        .write_header_only()?;
+    // Not through `npyz`, whose shapes end in ", )": IREE's tools cannot read that.
+    let dims: Vec<String> = tensor.shape().dims().map(|dim| dim.to_string()).collect();
+    let shape = dims.join(", ") + if dims.len() == 1 { "," } else { "" };
+    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let prefix = b"\x93NUMPY\x01\x00";
+    let start = prefix.len() + size_of::<u16>();
+    let length = (start + header.len() + 1).next_multiple_of(64) - start;
+    out.write_all(prefix)?;
+    out.write_all(&(length as u16).to_le_bytes())?;
+    writeln!(out, "{header:0$}", length - 1)?;
     Ok(out.write_all(tensor.bytes())?)
 }
 

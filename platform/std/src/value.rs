@@ -35,7 +35,7 @@ impl HostValue {
             (Self::F32(number), _) => Value::F32(*number),
             (Self::F64(number), _) => Value::F64(*number),
             (Self::Tensor(tensor), _) => Value::TensorMut(tensor.view_mut()),
-            (Self::Storage(tensor), _) => Value::TensorMut(tensor.view_mut()),
+            (Self::Storage(tensor), _) => Value::Storage(tensor.view_mut()),
             (Self::Null, ValueType::I32) => Value::I32(0),
             (Self::Null, ValueType::I64) => Value::I64(0),
             (Self::Null, ValueType::F32) => Value::F32(0.0),

@@ -57,7 +57,7 @@ fn bad_text_is_refused_with_its_cause() {
         ("2xfloat=1", "`float` is not an element type"),
         ("1.5", "a tensor is wanted"),
         ("999999999x999999999x999999999xf32=1", "4 GiB"),
-        ("1x1x1x1x1x1x1x1x1x1x1x1x1xf32", "12"),
+        ("1x1x1x1x1x1x1x1x1x1x1x1x1xf32", "too many dimensions"),
     ] {
         let message = reprint(text, 0);
         assert!(message.starts_with("error") && message.contains(cause), "{text}: {message}");

@@ -31,6 +31,12 @@ fn functions_write_their_arguments() {
 }
 
 #[test]
+fn a_tensor_in_the_place_of_storage_gets_advice() {
+    yuree("run effects.vmfb --function=square_into --input=4xf32 --input=4xf32")
+        .reports(1, &["&SHAPExTYPE", "%input1: !hal.buffer"]);
+}
+
+#[test]
 fn traces_go_to_standard_error() {
     let outcome = yuree("run effects.vmfb --function=traced --input=2x2xi32=1,2,3,4 --output=");
     assert_eq!(

@@ -123,3 +123,10 @@ fn an_output_keeps_its_link_and_its_permissions() {
     assert_eq!((folder.read("private"), folder.read("target")), (vec![1], vec![2]));
     assert_eq!(fs::metadata(folder.path("private")).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_buffer_is_saved_as_an_array_of_bytes() {
+    let folder = Folder::new();
+    folder.yuree("run echo.vmfb --function=bytes --output=@a.npy").reports(0, &[]);
+    folder.yuree(&format!("{ONE} --input=@a.npy")).prints("3xsi8=1 2 3");
+}

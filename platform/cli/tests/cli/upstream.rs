@@ -1,5 +1,6 @@
 //! The same command lines given to `iree-run-module`, and files exchanged with it and NumPy.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::harness::{Folder, Outcome, TESTS};
@@ -7,7 +8,9 @@ use crate::harness::{Folder, Outcome, TESTS};
 fn tool(name: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("YUREE_IREE_BIN");
     if folder.is_none() {
-        eprintln!("SKIPPED: a comparison that needs {name}, because YUREE_IREE_BIN is not set");
+        // The test harness would swallow `eprintln!`.
+        let line = format!("SKIPPED: a comparison with {name}, as YUREE_IREE_BIN is not set\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     Some(Path::new(&folder?).join(name))
 }
@@ -100,8 +103,8 @@ fn output_files_hold_the_same() {
     let folder = Folder::new();
     for (flags, results) in [
         ("--function=two --input=2x2xi8=1,2,3,4 --input=f16=0.1", 2),
+        ("--function=two --input=3xi1=01 --input=2x0x4xui32", 2),
         ("--function=scalars --input=1 --input=2 --input=3 --input=4", 4),
-        ("--function=bytes", 1),
     ] {
         let line = |file: &str| {
             format!("--module=echo.vmfb {flags}{}", format!(" --output=+{file}").repeat(results))
@@ -113,10 +116,7 @@ fn output_files_hold_the_same() {
         }
     }
     assert_eq!(folder.read("ours.bin"), folder.read("theirs.bin"));
-    let read = |file| format!("--module=echo.vmfb --function=two --input=@{file} --input=+{file}");
-    let expected = Outcome::of(&mut folder.command(&upstream, &read("theirs.npy")));
-    assert_eq!(Outcome::of(&mut folder.command(&upstream, &read("ours.npy"))), expected);
-    assert_eq!(folder.yuree(&read("theirs.npy")), expected);
+    assert_eq!(folder.read("ours.npy"), folder.read("theirs.npy"));
 }
 
 #[test]
