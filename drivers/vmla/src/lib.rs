@@ -1,1 +1,34 @@
-//! Placeholder.
+//! Runs IREE's portable kernels (`vmvx-bytecode-fb`) in a sandbox, with no heap and no generated
+//! machine code.
+//!
+//! The kernels are scalar loop nests in bytecode. The lifted engine turns them back into linear
+//! algebra at load, and runs that with vector instructions. Whatever it cannot prove safe runs on
+//! the reference engine, which is the core's interpreter.
+//!
+//! ```
+//! use yuree_core::Runtime;
+//! use yuree_vmla::{Engine, Vmla};
+//!
+//! # let module = include_bytes!("../../../examples/digits/digits.vmfb");
+//! // The reference engine is far slower, and needs less memory.
+//! let mut device = Vmla::new().with_engine(Engine::Reference);
+//! let mut arena = [0; 16 * 1024];
+//! Runtime::new(&mut arena, &mut device).load(module)?;
+//! # Ok::<(), yuree_core::Error>(())
+//! ```
+
+#![no_std]
+
+mod device;
+mod dispatch;
+mod executable;
+#[cfg(feature = "lifted")]
+mod lift;
+#[cfg(any(feature = "lifted", feature = "microkernels"))]
+#[cfg_attr(not(feature = "lifted"), expect(dead_code, reason = "microkernels use only a part"))]
+mod linalg;
+mod microkernels;
+mod observer;
+
+pub use device::{Engine, Vectors, Vmla};
+pub use observer::{Observer, Work};

@@ -336,6 +336,16 @@ impl ScalarVisitor for &mut Reader<'_> {
     }
 
     #[inline(always)]
+    fn slow_unary<A: Scalar>(self, f: fn(A) -> A) -> Self::Output {
+        self.unary(f)
+    }
+
+    #[inline(always)]
+    fn slow_binary<A: Scalar, B: Scalar>(self, f: fn(A, B) -> A) -> Self::Output {
+        self.binary(f)
+    }
+
+    #[inline(always)]
     fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> Self::Output {
         let (dividend, divisor): (A, A) = (self.input(), self.input());
         if divisor.to_register() == 0 {

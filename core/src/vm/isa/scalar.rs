@@ -44,6 +44,14 @@ pub trait ScalarVisitor: Sized {
     fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output;
     /// An instruction with three operands.
     fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> Self::Output;
+    /// A library function of one operand, such as `exp`, that is not worth inlining.
+    fn slow_unary<A: Scalar>(self, f: fn(A) -> A) -> Self::Output {
+        self.unary(f)
+    }
+    /// A library function of two operands.
+    fn slow_binary<A: Scalar, B: Scalar>(self, f: fn(A, B) -> A) -> Self::Output {
+        self.binary(f)
+    }
     /// An integer division or remainder. `f` must not be given a divisor of zero.
     fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> Self::Output;
     /// Any instruction that is not scalar, or that this build leaves out.
@@ -52,7 +60,7 @@ pub trait ScalarVisitor: Sized {
 
 impl Op {
     /// Runs a scalar instruction on the bits of its operands; those past its last are ignored.
-    #[inline(always)]
+    #[inline(never)]
     pub fn evaluate(self, operands: [u64; 3]) -> Result<u64, Fault> {
         self.visit(Evaluate(operands))
     }

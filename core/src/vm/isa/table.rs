@@ -79,10 +79,9 @@ macro_rules! instructions {
             #[inline(always)]
             pub fn visit<V: ScalarVisitor>(self, visitor: V) -> V::Output {
                 match self {
-                    $(Op::$scalar if const { Op::$scalar.is_built() } => visitor.$form(
-                        #[inline(always)]
-                        |$($operand: $type),*| -> $result { $meaning },
-                    ),)*
+                    $(Op::$scalar if const { Op::$scalar.is_built() } => {
+                        visitor.$form(|$($operand: $type),*| -> $result { $meaning })
+                    })*
                     _ => visitor.other(),
                 }
             }
@@ -294,34 +293,34 @@ instructions! {
         0xE00B SubF32 "sub.f32" binary(a: f32, b: f32) -> f32 = a - b;
         0xE00C MulF32 "mul.f32" binary(a: f32, b: f32) -> f32 = a * b;
         0xE00D DivF32 "div.f32" binary(a: f32, b: f32) -> f32 = a / b;
-        0xE00E RemF32 "rem.f32" binary(a: f32, b: f32) -> f32 = libm::fmodf(a, b);
+        0xE00E RemF32 "rem.f32" slow_binary(a: f32, b: f32) -> f32 = libm::fmodf(a, b);
         0xE00F FmaF32 "fma.f32" ternary(a: f32, b: f32, c: f32) -> f32 = a * b + c;
         0xE010 AbsF32 "abs.f32" unary(a: f32) -> f32 = a.abs();
         0xE011 NegF32 "neg.f32" unary(a: f32) -> f32 = -a;
-        0xE012 CeilF32 "ceil.f32" unary(a: f32) -> f32 = libm::ceilf(a);
-        0xE013 FloorF32 "floor.f32" unary(a: f32) -> f32 = libm::floorf(a);
+        0xE012 CeilF32 "ceil.f32" slow_unary(a: f32) -> f32 = libm::ceilf(a);
+        0xE013 FloorF32 "floor.f32" slow_unary(a: f32) -> f32 = libm::floorf(a);
         0xE014 CastSi32F32 "cast.si32.f32" unary(a: i32) -> f32 = a as f32;
         0xE015 CastUi32F32 "cast.ui32.f32" unary(a: u32) -> f32 = a as f32;
         0xE016 CastF32Si32 "cast.f32.si32" unary(a: f32) -> i32 = a as i32;
         0xE017 CastF32Ui32 "cast.f32.ui32" unary(a: f32) -> u32 = a as u32;
         0xE018 BitcastI32F32 "bitcast.i32.f32" unary(a: u32) -> u32 = a;
         0xE019 BitcastF32I32 "bitcast.f32.i32" unary(a: u32) -> u32 = a;
-        0xE01A AtanF32 "atan.f32" unary(a: f32) -> f32 = libm::atanf(a);
-        0xE01B Atan2F32 "atan2.f32" binary(a: f32, b: f32) -> f32 = libm::atan2f(a, b);
-        0xE01C CosF32 "cos.f32" unary(a: f32) -> f32 = libm::cosf(a);
-        0xE01D SinF32 "sin.f32" unary(a: f32) -> f32 = libm::sinf(a);
-        0xE01E ExpF32 "exp.f32" unary(a: f32) -> f32 = libm::expf(a);
-        0xE01F Exp2F32 "exp2.f32" unary(a: f32) -> f32 = libm::exp2f(a);
-        0xE020 Expm1F32 "expm1.f32" unary(a: f32) -> f32 = libm::expm1f(a);
-        0xE021 LogF32 "log.f32" unary(a: f32) -> f32 = libm::logf(a);
-        0xE022 Log10F32 "log10.f32" unary(a: f32) -> f32 = libm::log10f(a);
-        0xE023 Log1pF32 "log1p.f32" unary(a: f32) -> f32 = libm::log1pf(a);
-        0xE024 Log2F32 "log2.f32" unary(a: f32) -> f32 = libm::log2f(a);
-        0xE025 PowF32 "pow.f32" binary(a: f32, b: f32) -> f32 = libm::powf(a, b);
-        0xE026 RsqrtF32 "rsqrt.f32" unary(a: f32) -> f32 = 1.0 / libm::sqrtf(a);
-        0xE027 SqrtF32 "sqrt.f32" unary(a: f32) -> f32 = libm::sqrtf(a);
-        0xE028 TanhF32 "tanh.f32" unary(a: f32) -> f32 = libm::tanhf(a);
-        0xE029 ErfF32 "erf.f32" unary(a: f32) -> f32 = libm::erff(a);
+        0xE01A AtanF32 "atan.f32" slow_unary(a: f32) -> f32 = libm::atanf(a);
+        0xE01B Atan2F32 "atan2.f32" slow_binary(a: f32, b: f32) -> f32 = libm::atan2f(a, b);
+        0xE01C CosF32 "cos.f32" slow_unary(a: f32) -> f32 = libm::cosf(a);
+        0xE01D SinF32 "sin.f32" slow_unary(a: f32) -> f32 = libm::sinf(a);
+        0xE01E ExpF32 "exp.f32" slow_unary(a: f32) -> f32 = libm::expf(a);
+        0xE01F Exp2F32 "exp2.f32" slow_unary(a: f32) -> f32 = libm::exp2f(a);
+        0xE020 Expm1F32 "expm1.f32" slow_unary(a: f32) -> f32 = libm::expm1f(a);
+        0xE021 LogF32 "log.f32" slow_unary(a: f32) -> f32 = libm::logf(a);
+        0xE022 Log10F32 "log10.f32" slow_unary(a: f32) -> f32 = libm::log10f(a);
+        0xE023 Log1pF32 "log1p.f32" slow_unary(a: f32) -> f32 = libm::log1pf(a);
+        0xE024 Log2F32 "log2.f32" slow_unary(a: f32) -> f32 = libm::log2f(a);
+        0xE025 PowF32 "pow.f32" slow_binary(a: f32, b: f32) -> f32 = libm::powf(a, b);
+        0xE026 RsqrtF32 "rsqrt.f32" slow_unary(a: f32) -> f32 = 1.0 / libm::sqrtf(a);
+        0xE027 SqrtF32 "sqrt.f32" slow_unary(a: f32) -> f32 = libm::sqrtf(a);
+        0xE028 TanhF32 "tanh.f32" slow_unary(a: f32) -> f32 = libm::tanhf(a);
+        0xE029 ErfF32 "erf.f32" slow_unary(a: f32) -> f32 = libm::erff(a);
         0xE02A CmpEqF32O "cmp.eq.f32.o" binary(a: f32, b: f32) -> i32 = (a == b).into();
         0xE02B CmpEqF32U "cmp.eq.f32.u" binary(a: f32, b: f32) -> i32 = (!differ(a, b)).into();
         0xE02C CmpNeF32O "cmp.ne.f32.o" binary(a: f32, b: f32) -> i32 = differ(a, b).into();
@@ -331,26 +330,26 @@ instructions! {
         0xE030 CmpLteF32O "cmp.lte.f32.o" binary(a: f32, b: f32) -> i32 = (a <= b).into();
         0xE031 CmpLteF32U "cmp.lte.f32.u" binary(a: f32, b: f32) -> i32 = (!a.gt(&b)).into();
         0xE032 CmpNanF32 "cmp.nan.f32" unary(a: f32) -> i32 = a.is_nan().into();
-        0xE036 RoundF32 "round.f32" unary(a: f32) -> f32 = libm::roundf(a);
+        0xE036 RoundF32 "round.f32" slow_unary(a: f32) -> f32 = libm::roundf(a);
         0xE037 MinF32 "min.f32" binary(a: f32, b: f32) -> f32 = a.least(b);
         0xE038 MaxF32 "max.f32" binary(a: f32, b: f32) -> f32 = a.greatest(b);
-        0xE039 RoundF32Even "round.f32.even" unary(a: f32) -> f32 = libm::roundevenf(a);
+        0xE039 RoundF32Even "round.f32.even" slow_unary(a: f32) -> f32 = libm::roundevenf(a);
         0xE03A CastF32Si64 "cast.f32.si64" unary(a: f32) -> i64 = a as i64;
         0xE03B CastF32Ui64 "cast.f32.ui64" unary(a: f32) -> u64 = a as u64;
         0xE03C CastSi64F32 "cast.si64.f32" unary(a: i64) -> f32 = a as f32;
         0xE03D CastUi64F32 "cast.ui64.f32" unary(a: u64) -> f32 = a as f32;
-        0xE03E FpowiF32 "fpowi.f32" binary(a: f32, b: i64) -> f32 = a.whole_power(b);
+        0xE03E FpowiF32 "fpowi.f32" slow_binary(a: f32, b: i64) -> f32 = a.whole_power(b);
         0xE108 SelectF64 "select.f64" ternary(a: i32, b: f64, c: f64) -> f64 = if a != 0 { b } else { c };
         0xE10A AddF64 "add.f64" binary(a: f64, b: f64) -> f64 = a + b;
         0xE10B SubF64 "sub.f64" binary(a: f64, b: f64) -> f64 = a - b;
         0xE10C MulF64 "mul.f64" binary(a: f64, b: f64) -> f64 = a * b;
         0xE10D DivF64 "div.f64" binary(a: f64, b: f64) -> f64 = a / b;
-        0xE10E RemF64 "rem.f64" binary(a: f64, b: f64) -> f64 = libm::fmod(a, b);
+        0xE10E RemF64 "rem.f64" slow_binary(a: f64, b: f64) -> f64 = libm::fmod(a, b);
         0xE10F FmaF64 "fma.f64" ternary(a: f64, b: f64, c: f64) -> f64 = a * b + c;
         0xE110 AbsF64 "abs.f64" unary(a: f64) -> f64 = a.abs();
         0xE111 NegF64 "neg.f64" unary(a: f64) -> f64 = -a;
-        0xE112 CeilF64 "ceil.f64" unary(a: f64) -> f64 = libm::ceil(a);
-        0xE113 FloorF64 "floor.f64" unary(a: f64) -> f64 = libm::floor(a);
+        0xE112 CeilF64 "ceil.f64" slow_unary(a: f64) -> f64 = libm::ceil(a);
+        0xE113 FloorF64 "floor.f64" slow_unary(a: f64) -> f64 = libm::floor(a);
         0xE114 TruncF64F32 "trunc.f64.f32" unary(a: f64) -> f32 = a as f32;
         0xE115 ExtF32F64 "ext.f32.f64" unary(a: f32) -> f64 = a.into();
         0xE116 CastSi32F64 "cast.si32.f64" unary(a: i32) -> f64 = a.into();
@@ -363,22 +362,22 @@ instructions! {
         0xE11D CastF64Ui64 "cast.f64.ui64" unary(a: f64) -> u64 = a as u64;
         0xE11E BitcastI64F64 "bitcast.i64.f64" unary(a: u64) -> u64 = a;
         0xE11F BitcastF64I64 "bitcast.f64.i64" unary(a: u64) -> u64 = a;
-        0xE120 AtanF64 "atan.f64" unary(a: f64) -> f64 = libm::atan(a);
-        0xE121 Atan2F64 "atan2.f64" binary(a: f64, b: f64) -> f64 = libm::atan2(a, b);
-        0xE122 CosF64 "cos.f64" unary(a: f64) -> f64 = libm::cos(a);
-        0xE123 SinF64 "sin.f64" unary(a: f64) -> f64 = libm::sin(a);
-        0xE124 ExpF64 "exp.f64" unary(a: f64) -> f64 = libm::exp(a);
-        0xE125 Exp2F64 "exp2.f64" unary(a: f64) -> f64 = libm::exp2(a);
-        0xE126 Expm1F64 "expm1.f64" unary(a: f64) -> f64 = libm::expm1(a);
-        0xE127 LogF64 "log.f64" unary(a: f64) -> f64 = libm::log(a);
-        0xE128 Log10F64 "log10.f64" unary(a: f64) -> f64 = libm::log10(a);
-        0xE129 Log1pF64 "log1p.f64" unary(a: f64) -> f64 = libm::log1p(a);
-        0xE12A Log2F64 "log2.f64" unary(a: f64) -> f64 = libm::log2(a);
-        0xE12B PowF64 "pow.f64" binary(a: f64, b: f64) -> f64 = libm::pow(a, b);
-        0xE12C RsqrtF64 "rsqrt.f64" unary(a: f64) -> f64 = 1.0 / libm::sqrt(a);
-        0xE12D SqrtF64 "sqrt.f64" unary(a: f64) -> f64 = libm::sqrt(a);
-        0xE12E TanhF64 "tanh.f64" unary(a: f64) -> f64 = libm::tanh(a);
-        0xE12F ErfF64 "erf.f64" unary(a: f64) -> f64 = libm::erf(a);
+        0xE120 AtanF64 "atan.f64" slow_unary(a: f64) -> f64 = libm::atan(a);
+        0xE121 Atan2F64 "atan2.f64" slow_binary(a: f64, b: f64) -> f64 = libm::atan2(a, b);
+        0xE122 CosF64 "cos.f64" slow_unary(a: f64) -> f64 = libm::cos(a);
+        0xE123 SinF64 "sin.f64" slow_unary(a: f64) -> f64 = libm::sin(a);
+        0xE124 ExpF64 "exp.f64" slow_unary(a: f64) -> f64 = libm::exp(a);
+        0xE125 Exp2F64 "exp2.f64" slow_unary(a: f64) -> f64 = libm::exp2(a);
+        0xE126 Expm1F64 "expm1.f64" slow_unary(a: f64) -> f64 = libm::expm1(a);
+        0xE127 LogF64 "log.f64" slow_unary(a: f64) -> f64 = libm::log(a);
+        0xE128 Log10F64 "log10.f64" slow_unary(a: f64) -> f64 = libm::log10(a);
+        0xE129 Log1pF64 "log1p.f64" slow_unary(a: f64) -> f64 = libm::log1p(a);
+        0xE12A Log2F64 "log2.f64" slow_unary(a: f64) -> f64 = libm::log2(a);
+        0xE12B PowF64 "pow.f64" slow_binary(a: f64, b: f64) -> f64 = libm::pow(a, b);
+        0xE12C RsqrtF64 "rsqrt.f64" slow_unary(a: f64) -> f64 = 1.0 / libm::sqrt(a);
+        0xE12D SqrtF64 "sqrt.f64" slow_unary(a: f64) -> f64 = libm::sqrt(a);
+        0xE12E TanhF64 "tanh.f64" slow_unary(a: f64) -> f64 = libm::tanh(a);
+        0xE12F ErfF64 "erf.f64" slow_unary(a: f64) -> f64 = libm::erf(a);
         0xE130 CmpEqF64O "cmp.eq.f64.o" binary(a: f64, b: f64) -> i32 = (a == b).into();
         0xE131 CmpEqF64U "cmp.eq.f64.u" binary(a: f64, b: f64) -> i32 = (!differ(a, b)).into();
         0xE132 CmpNeF64O "cmp.ne.f64.o" binary(a: f64, b: f64) -> i32 = differ(a, b).into();
@@ -388,10 +387,10 @@ instructions! {
         0xE136 CmpLteF64O "cmp.lte.f64.o" binary(a: f64, b: f64) -> i32 = (a <= b).into();
         0xE137 CmpLteF64U "cmp.lte.f64.u" binary(a: f64, b: f64) -> i32 = (!a.gt(&b)).into();
         0xE138 CmpNanF64 "cmp.nan.f64" unary(a: f64) -> i32 = a.is_nan().into();
-        0xE13C RoundF64 "round.f64" unary(a: f64) -> f64 = libm::round(a);
+        0xE13C RoundF64 "round.f64" slow_unary(a: f64) -> f64 = libm::round(a);
         0xE13D MinF64 "min.f64" binary(a: f64, b: f64) -> f64 = a.least(b);
         0xE13E MaxF64 "max.f64" binary(a: f64, b: f64) -> f64 = a.greatest(b);
-        0xE13F RoundF64Even "round.f64.even" unary(a: f64) -> f64 = libm::roundeven(a);
-        0xE140 FpowiF64 "fpowi.f64" binary(a: f64, b: i64) -> f64 = a.whole_power(b);
+        0xE13F RoundF64Even "round.f64.even" slow_unary(a: f64) -> f64 = libm::roundeven(a);
+        0xE140 FpowiF64 "fpowi.f64" slow_binary(a: f64, b: i64) -> f64 = a.whole_power(b);
     }
 }

@@ -1,0 +1,135 @@
+//! The lifted engine.
+//!
+//! At load, `trace` follows each loop nest and builds a `graph` of its values, which becomes a
+//! `plan`. The interpreter runs the kernel up to a nest's header. There `values` works out the
+//! strides, `nest` checks bounds and independence, and a kernel from [`crate::linalg`] or the
+//! general `strips` does the work. A nest that fails any check is simply interpreted.
+
+mod graph;
+mod liveness;
+mod nest;
+mod node;
+mod pattern;
+mod plan;
+mod slots;
+mod strips;
+mod trace;
+mod values;
+
+use yuree_core::Fault;
+use yuree_core::format::Function;
+use yuree_core::memory::{Handle, Kind, Owned, Slot};
+use yuree_core::vm::{Breakpoints, Frame, Instance};
+
+use crate::Vectors;
+use crate::linalg::InstructionSet;
+use graph::Graph;
+use liveness::Liveness;
+use node::{Id, Node};
+use plan::Plan;
+use trace::{Header, Tracer, Word};
+
+/// The most nodes in one nest.
+const MOST_NODES: usize = 1024;
+/// How many instructions may be traced for each byte of a function, over all attempts. A real nest
+/// is traced at most twice for each of its loops.
+const TRACES_PER_BYTE: usize = 3;
+
+yuree_core::handle! {
+    /// The plans of a module: breakpoints at their headers, and a chain of plans for each function.
+    pub(crate) struct Plans: PRIVATE
+}
+
+/// What became of the nest at a breakpoint.
+pub(crate) enum Outcome {
+    Done,
+    Paused,
+    /// A check failed, so the interpreter must run it.
+    Refused,
+    /// The breakpoint was a false alarm.
+    NoPlan,
+}
+
+impl<'s> Plans<'s> {
+    pub fn new(instance: Instance<'s>) -> Result<Owned<'s, Self>, Fault> {
+        let (store, module) = (instance.object().store(), instance.module());
+        let (words, functions) = (Breakpoints::words_for(&module), module.function_count());
+        let plans: Owned<Self> =
+            store.create(words as u32, 4 * words as u64, functions as usize)?;
+        for (chain, index) in plans.object().slots().iter().zip(0..) {
+            plans.lift(&module.function(index).ok_or(Fault::OutOfBounds)?, chain)?;
+        }
+        Ok(plans)
+    }
+
+    pub fn breakpoints(self) -> Breakpoints<'s> {
+        Breakpoints::new(self.0.array(4, self.0.record::<u32>().get() as usize))
+    }
+
+    /// Runs the nest at the frame's position with the first of its plans that accepts it.
+    ///
+    /// `refusals` is zero at first, and must be kept while the nest is paused.
+    pub fn run(
+        self,
+        frame: Frame<'s>,
+        vectors: Vectors,
+        refusals: &mut u8,
+    ) -> Result<Outcome, Fault> {
+        let first = self.0.slot(frame.function() as usize).require().ok();
+        let plans = core::iter::successors(first, |plan: &Plan| plan.next().require().ok());
+        let mut outcome = Outcome::NoPlan;
+        let candidates = plans.filter(|plan| plan.summary().header == frame.position());
+        for plan in candidates.skip((*refusals).into()) {
+            outcome = nest::run(plan, frame, InstructionSet::of(vectors))?;
+            if !matches!(outcome, Outcome::Refused) {
+                break;
+            }
+            *refusals += 1;
+        }
+        Ok(outcome)
+    }
+
+    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<(), Fault> {
+        let (store, code) = (self.0.store(), function.code);
+        let Some(liveness) = Liveness::of(store, function)? else { return Ok(()) };
+        let (blocks, registers) = (liveness.block_count(), usize::from(function.registers));
+        let capacity = MOST_NODES.min(code.len() / 4 + 16).next_multiple_of(2);
+        let sizes = [
+            capacity * size_of::<Node>(),
+            capacity * size_of::<Id>(),
+            registers * size_of::<Word>(),
+        ];
+        let scratch =
+            store.allocate(Kind::PRIVATE, (sizes.iter().sum::<usize>() + blocks) as u64, 0)?;
+        let (nodes, ids) = (scratch.array(0, capacity), scratch.array(sizes[0], capacity));
+        let words = scratch.array(sizes[0] + sizes[1], registers);
+        let is_covered = scratch.array::<u8>(sizes.iter().sum(), blocks);
+
+        let mut budget = TRACES_PER_BYTE * code.len();
+        for block in (0..blocks).filter(|&block| is_covered[block].get() == 0) {
+            let offset = liveness.block_offset(block);
+            let Some(header) = Header::at(code, offset) else { continue };
+            // A plan that splits loops is faster but may be refused, so a plain one follows it.
+            for splits_loops in [true, false] {
+                let mut graph = Graph::new(nodes, splits_loops);
+                let Some(headers) =
+                    Tracer::new(code, &liveness, &mut graph, words).trace(header, &mut budget)
+                else {
+                    continue;
+                };
+                if graph.has_assumed() && !graph.has_split() {
+                    continue;
+                }
+                let Some(plan) = Plan::new(store, offset, graph.nodes(), ids)? else { continue };
+                chain.set(*plan);
+                chain = plan.next();
+                self.breakpoints().insert(function.offset + offset);
+                if !graph.has_split() {
+                    headers.iter().for_each(|&inner| is_covered[liveness.block_at(inner)].set(1));
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

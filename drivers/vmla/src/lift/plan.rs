@@ -1,0 +1,128 @@
+//! A nest's graph in its final form, kept in the arena.
+
+use core::cell::Cell;
+
+use bytemuck::{Pod, Zeroable};
+use yuree_core::Fault;
+use yuree_core::memory::{Handle, Owned, Slot, Store};
+
+use super::node::{Form, Id, NONE, Node, Role};
+use super::pattern::Pattern;
+use super::slots::{self, Room};
+use crate::linalg::MOST_OPERANDS;
+
+yuree_core::handle! {
+    /// A [`Summary`], then the uniform nodes, the affine ones and the varying ones.
+    pub struct Plan: PRIVATE
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Summary {
+    /// The offset of the outermost loop's header in its function.
+    pub header: u32,
+    pub first_affine: Id,
+    pub first_varying: Id,
+    node_count: Id,
+    pub pattern: Pattern,
+    pub room: Room,
+    padding: u16,
+}
+
+impl<'s> Plan<'s> {
+    /// Makes a plan of `graph`, which is changed on the way. `None` if the nest is too large.
+    ///
+    /// `ids` is room for an id for each node.
+    pub fn new(
+        store: &'s Store<'s>,
+        header: u32,
+        graph: &[Cell<Node>],
+        ids: &[Cell<Id>],
+    ) -> Result<Option<Owned<'s, Self>>, Fault> {
+        let ids = &ids[..graph.len()];
+        mark_needed(graph, ids);
+        find_dependences(graph);
+        let [first_affine, first_varying, node_count] = renumber(graph, ids);
+        let summary =
+            Summary { header, first_affine, first_varying, node_count, ..Summary::zeroed() };
+        let plan: Owned<Self> =
+            store.create(summary, u64::from(node_count) * size_of::<Node>() as u64, 1)?;
+
+        let (nodes, mut operands) = (plan.nodes(), 0);
+        for (node, id) in graph.iter().zip(ids).filter(|(_, id)| id.get() != NONE) {
+            let mut node = node.get();
+            let count = node.inputs().count();
+            for argument in &mut node.arguments[..count] {
+                *argument = ids[usize::from(*argument)].get();
+            }
+            node.operand = operands as u8;
+            operands += usize::from(node.role.is_operand());
+            nodes[usize::from(id.get())].set(node);
+        }
+        let room = slots::assign(nodes, first_varying.into(), ids);
+        let Some(room) = room.filter(|_| operands <= MOST_OPERANDS) else { return Ok(None) };
+        let pattern = Pattern::of(nodes, first_varying.into());
+        plan.object().record().set(Summary { room, pattern, ..summary });
+        Ok(Some(plan))
+    }
+
+    #[inline]
+    pub fn summary(self) -> Summary {
+        self.0.record().get()
+    }
+
+    #[inline]
+    pub fn nodes(self) -> &'s [Cell<Node>] {
+        self.0.array(size_of::<Summary>(), self.summary().node_count.into())
+    }
+
+    /// The function's next plan.
+    pub fn next(self) -> Slot<'s> {
+        self.0.slot(0)
+    }
+}
+
+/// Leaves `NONE` in `marks` for each node that neither has an effect, nor can fail, nor is used.
+fn mark_needed(graph: &[Cell<Node>], marks: &[Cell<Id>]) {
+    let mark_inputs = |node: Node| node.inputs().for_each(|id| marks[usize::from(id)].set(0));
+    for (node, mark) in graph.iter().map(Cell::get).zip(marks) {
+        let is_pure = [Role::INPUT, Role::CONSTANT, Role::COMPUTE, Role::SPLAT, Role::INDEX];
+        mark.set(if is_pure.contains(&node.role) && !node.divides() { NONE } else { 0 });
+    }
+    // A counter's step is the one argument that can come after its user.
+    graph.iter().map(Cell::get).filter(|node| node.role == Role::COUNTER).for_each(mark_inputs);
+    for (node, mark) in graph.iter().zip(marks).rev() {
+        if mark.get() != NONE {
+            mark_inputs(node.get());
+        }
+    }
+}
+
+/// Finds the loops that each node depends on. A load from a buffer that the nest writes may see a
+/// new value in any iteration.
+fn find_dependences(graph: &[Cell<Node>]) {
+    let nodes = || graph.iter().map(Cell::get);
+    let every_loop = nodes().fold(0, |all, node| all | node.loops);
+    for cell in graph.iter().filter(|node| node.get().role != Role::COUNTER) {
+        let node = cell.get();
+        let is_written =
+            || nodes().any(|it| it.role == Role::STORE && it.register == node.register);
+        let inherited = node.inputs().fold(0, |all, id| all | graph[usize::from(id)].get().loops);
+        let always_runs = [Role::LOAD, Role::STORE].contains(&node.role) && is_written();
+        cell.set(node.with_loops(if always_runs { every_loop } else { inherited }));
+    }
+}
+
+/// Turns marks into new ids, form by form, and gives the end of each form's nodes.
+fn renumber(graph: &[Cell<Node>], marks: &[Cell<Id>]) -> [Id; 3] {
+    let mut next = 0;
+    [Form::UNIFORM, Form::AFFINE, Form::VARYING].map(|form| {
+        for (node, mark) in graph.iter().zip(marks) {
+            if node.get().form == form && mark.get() != NONE {
+                mark.set(next);
+                next += 1;
+            }
+        }
+        next
+    })
+}

@@ -1,0 +1,88 @@
+//! Steps through several dimensions as one flat sequence.
+
+use super::grid::MOST_DIMS;
+
+/// A dimension, with how far a step along it moves each of `N` offsets.
+#[derive(Clone, Copy)]
+pub struct Axis<const N: usize> {
+    pub size: usize,
+    pub strides: [isize; N],
+}
+
+impl<const N: usize> Axis<N> {
+    pub const SINGLE: Self = Self { size: 1, strides: [0; N] };
+
+    /// The axis in steps of `length`. The last step may be a short one.
+    pub fn in_steps_of(self, length: usize) -> Self {
+        let strides = self.strides.map(|stride| stride.wrapping_mul(length as isize));
+        Self { size: self.size.div_ceil(length), strides }
+    }
+}
+
+pub type Axes<const N: usize> = heapless::Vec<Axis<N>, MOST_DIMS>;
+
+/// The number of positions in `axes`.
+pub fn positions<const N: usize>(axes: &[Axis<N>]) -> u64 {
+    axes.iter().map(|axis| axis.size as u64).product()
+}
+
+/// A position in some axes, of which the last moves fastest. After the last it starts again.
+pub struct Walker<'a, const N: usize> {
+    outer: &'a [Axis<N>],
+    inner: Axis<N>,
+    counters: [usize; MOST_DIMS],
+    inner_counter: usize,
+    offsets: [isize; N],
+}
+
+impl<'a, const N: usize> Walker<'a, N> {
+    /// Starts `index` positions in. No axis may be empty.
+    #[inline(always)]
+    pub fn new(axes: &'a [Axis<N>], mut index: u64) -> Self {
+        let (&inner, outer) = axes.split_last().unwrap_or((&Axis::SINGLE, &[]));
+        let (mut counters, mut offsets) = ([0; MOST_DIMS], [0; N]);
+        for (axis, counter) in axes.iter().zip(&mut counters).rev() {
+            if index == 0 {
+                break;
+            }
+            (*counter, index) = ((index % axis.size as u64) as usize, index / axis.size as u64);
+            step(&mut offsets, axis, *counter as isize);
+        }
+        Self { outer, inner, counters, inner_counter: counters[outer.len()], offsets }
+    }
+
+    /// The position along the last axis.
+    #[inline(always)]
+    pub fn inner_position(&self) -> usize {
+        self.inner_counter
+    }
+
+    /// Gives the offsets here, and moves on.
+    #[inline(always)]
+    pub fn advance(&mut self) -> [isize; N] {
+        let here = self.offsets;
+        self.inner_counter += 1;
+        step(&mut self.offsets, &self.inner, 1);
+        if self.inner_counter == self.inner.size {
+            self.inner_counter = 0;
+            step(&mut self.offsets, &self.inner, -(self.inner.size as isize));
+            for (axis, counter) in self.outer.iter().zip(&mut self.counters).rev() {
+                *counter += 1;
+                if *counter < axis.size {
+                    step(&mut self.offsets, axis, 1);
+                    break;
+                }
+                *counter = 0;
+                step(&mut self.offsets, axis, 1 - axis.size as isize);
+            }
+        }
+        here
+    }
+}
+
+#[inline(always)]
+fn step<const N: usize>(offsets: &mut [isize; N], axis: &Axis<N>, steps: isize) {
+    for (offset, stride) in offsets.iter_mut().zip(axis.strides) {
+        *offset = offset.wrapping_add(stride.wrapping_mul(steps));
+    }
+}

@@ -1,0 +1,46 @@
+//! The `vmvx` module: whole-tile operations that kernels import when they are compiled with
+//! `--iree-vmvx-enable-microkernels`. Offsets and strides count elements.
+
+use yuree_core::Fault;
+use yuree_core::memory::Store;
+
+use crate::Vectors;
+
+pub(crate) struct Microkernels {
+    #[cfg_attr(not(feature = "microkernels"), expect(dead_code))]
+    vectors: Vectors,
+    /// How many calls have run to their end.
+    pub calls: u64,
+}
+
+impl Microkernels {
+    pub fn new(vectors: Vectors) -> Self {
+        Self { vectors, calls: 0 }
+    }
+
+    /// Names the cargo feature if a kernel's import is missing only for the want of it.
+    pub fn explain(store: &Store<'_>, fault: Fault) -> Fault {
+        use yuree_core::Error::{MissingFeature, MissingImport};
+        if cfg!(feature = "microkernels") {
+            return fault;
+        }
+        store.report(match store.explain(fault) {
+            MissingImport { name, .. } if name.starts_with("vmvx.") => {
+                MissingFeature { feature: "microkernels" }
+            }
+            error => error,
+        })
+    }
+}
+
+cfg_if::cfg_if! {
+    if #[cfg(feature = "microkernels")] {
+        mod elementwise;
+        mod table;
+        mod tiles;
+    } else {
+        yuree_core::native_module! {
+            impl for Microkernels as "vmvx" {}
+        }
+    }
+}
