@@ -5,6 +5,8 @@ use core::fmt;
 const ELLIPSIS: &str = "...";
 
 /// At most `N` bytes of a name or a message. Longer text is cut, and ends in `...`.
+///
+/// Without the `messages` feature it is always empty.
 #[derive(Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Text<const N: usize>(heapless::String<N, u8>);
@@ -39,6 +41,9 @@ impl<const N: usize> Text<N> {
 
 /// Text comes from untrusted modules and ends up on terminals, so only printable ASCII is kept.
 fn append(text: &mut heapless::string::StringView<u8>, bytes: impl Iterator<Item = u8>) {
+    if !cfg!(feature = "messages") {
+        return;
+    }
     for byte in bytes {
         let shown = if byte == b' ' || byte.is_ascii_graphic() { byte.into() } else { '?' };
         if text.push(shown).is_err() {

@@ -222,13 +222,17 @@ impl<'a> Module<'a> {
         self.export(self.export_index(name.as_bytes())?)
     }
 
+    /// The constant segments: weights, strings and executables.
+    pub fn constants(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let module = *self;
+        (0..self.rodata_count()).filter_map(move |index| module.rodata(index))
+    }
+
     /// The formats of the module's kernels, such as `vmvx-bytecode-fb`.
     ///
     /// A module has no table of these; they are among the strings that its initialiser uses.
     pub fn executable_formats(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let module = *self;
-        let constants = (0..self.rodata_count()).filter_map(move |index| module.rodata(index));
-        let names = constants.filter(|bytes| bytes.len() <= 48).flat_map(str::from_utf8);
+        let names = self.constants().filter(|bytes| bytes.len() <= 48).flat_map(str::from_utf8);
         names.filter(|&name| {
             FORMAT_PREFIXES.iter().any(|&prefix| {
                 name == prefix || (prefix.ends_with('-') && name.starts_with(prefix))

@@ -116,7 +116,7 @@ impl<'s> Buffer<'s> {
     /// If there is no room they are left empty.
     pub(crate) fn move_into_arena(self) -> Result<(), Fault> {
         let store = self.0.store();
-        let copy = Self::copy_of(store, Kind::PRIVATE, self.span());
+        let copy = Self::copy_of(store, Kind::HAL_BUFFER, self.span());
         let region = self.record().region;
         for buffer in Self::all(store).filter(|buffer| buffer.record().region == region) {
             let record = Record { region: Region::ARENA, writable: 1, ..buffer.record() };

@@ -35,6 +35,7 @@ impl<'s> Store<'s> {
         slots: usize,
     ) -> Result<Owned<'s, Object<'s>>, Fault> {
         let words = bytes.div_ceil(4) + HEADER_WORDS as u64 + slots as u64;
+        let peak = self.allocator.peak();
         let Some(at) = (slots <= MOST_SLOTS).then(|| self.allocator.allocate(words)).flatten()
         else {
             let usage = self.usage();
@@ -47,6 +48,10 @@ impl<'s> Store<'s> {
         payload[0].set(1);
         payload[1].set((slots as u32) << KIND_BITS | u32::from(kind.0));
         self.fuel().spend_on_bytes(size_of_val(payload));
+        self.account(kind, payload.len() as i32);
+        if self.allocator.peak() > peak {
+            self.note_peak();
+        }
         Ok(Owned(Object { store: self, at }, PhantomData))
     }
 
@@ -167,6 +172,7 @@ impl<'s> Object<'s> {
                     queue = child.at;
                 }
             }
+            self.store.account(dead.kind(), -(self.store.allocator.payload(dead.at).len() as i32));
             self.store.allocator.free(dead.at);
         }
     }

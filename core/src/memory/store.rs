@@ -5,7 +5,7 @@
 use core::cell::Cell;
 
 use super::allocator::Allocator;
-use super::{Slot, Slots, Span};
+use super::{Kind, Slot, Slots, Span};
 use crate::{Error, Fault, Fuel, limits};
 
 /// The arena's start is rounded up to this, so that offsets decide alignment.
@@ -17,6 +17,9 @@ pub struct Store<'a> {
     pub(super) allocator: Allocator<'a>,
     regions: [Span<'a>; REGIONS],
     roots: [Cell<u32>; Root::COUNT],
+    /// The words in tensors and in scratch: now, and when the peak was reached.
+    shares: Cell<[u32; 2]>,
+    peak_shares: Cell<[u32; 2]>,
     fuel: Fuel,
     report: Cell<Option<Error>>,
 }
@@ -63,6 +66,10 @@ pub struct MemoryUse {
     pub used: usize,
     /// The least arena, aligned to 64 bytes, that suffices for all that was done since the load.
     pub peak: usize,
+    /// The part of the peak that held tensors: inputs that were kept, intermediates and results.
+    pub peak_tensors: usize,
+    /// The part of the peak that held kernels' temporaries. The rest is the runtime's own.
+    pub peak_scratch: usize,
     /// The usable size of the arena.
     pub capacity: usize,
 }
@@ -83,6 +90,8 @@ impl<'a> Store<'a> {
             allocator: Allocator::new(words),
             regions,
             roots: Default::default(),
+            shares: Cell::default(),
+            peak_shares: Cell::default(),
             fuel: Fuel::default(),
             report: Cell::new(None),
         }
@@ -152,8 +161,26 @@ impl<'a> Store<'a> {
         }
     }
 
+    /// Counts `words` more, or fewer, in objects of `kind`.
+    #[inline]
+    pub(super) fn account(&self, kind: Kind, words: i32) {
+        let share = |counted: Kind| if kind == counted { words } else { 0 };
+        let [tensors, scratch] = self.shares.get();
+        self.shares.set([
+            tensors.wrapping_add_signed(share(Kind::HAL_BUFFER)),
+            scratch.wrapping_add_signed(share(Kind::BUFFER)),
+        ]);
+    }
+
+    pub(super) fn note_peak(&self) {
+        self.peak_shares.set(self.shares.get());
+    }
+
     pub(crate) fn usage(&self) -> MemoryUse {
+        let [peak_tensors, peak_scratch] = self.peak_shares.get().map(|words| words as usize * 4);
         MemoryUse {
+            peak_tensors,
+            peak_scratch,
             used: self.allocator.used() * 4,
             peak: self.allocator.peak() * 4,
             capacity: self.allocator.words().len() * 4,

@@ -46,8 +46,10 @@ impl<'s> Frame<'s> {
     /// The registers.
     #[inline]
     pub fn registers(self) -> Registers<'s> {
+        let count = usize::from(self.record().registers);
         Registers {
-            words: self.0.array(size_of::<Record>(), self.record().registers.into()),
+            words: self.0.array(size_of::<Record>(), count),
+            pairs: self.0.array(size_of::<Record>(), count / 2),
             refs: self.0.slots().skip(FIRST_REGISTER),
         }
     }
@@ -115,6 +117,8 @@ impl<'s> Frame<'s> {
 #[derive(Clone, Copy)]
 pub struct Registers<'s> {
     words: &'s [Cell<u32>],
+    /// The same memory, as 64-bit values.
+    pairs: &'s [Cell<u64>],
     refs: Slots<'s>,
 }
 
@@ -135,18 +139,20 @@ impl<'s> Registers<'s> {
     #[inline(always)]
     pub fn bits(self, class: Class, register: u16) -> u64 {
         let at = usize::from(register);
-        let high = if class == Class::Wide { self.words[at + 1].get() } else { 0 };
-        u64::from(high) << 32 | u64::from(self.words[at].get())
+        match class {
+            Class::Wide => self.pairs.get(at / 2).map_or(0, Cell::get),
+            _ => self.words.get(at).map_or(0, Cell::get).into(),
+        }
     }
 
     /// Writes the bits of a number of `class`.
     #[inline(always)]
     pub fn set_bits(self, class: Class, register: u16, bits: u64) {
         let at = usize::from(register);
-        if class == Class::Wide {
-            self.words[at + 1].set((bits >> 32) as u32);
-        }
-        self.words[at].set(bits as u32);
+        match class {
+            Class::Wide => self.pairs.get(at / 2).map(|pair| pair.set(bits)),
+            _ => self.words.get(at).map(|word| word.set(bits as u32)),
+        };
     }
 
     /// A ref register.

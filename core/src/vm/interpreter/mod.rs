@@ -316,28 +316,30 @@ impl ScalarVisitor for &mut Reader<'_> {
 
     #[inline(always)]
     fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> Self::Output {
-        let result = f(self.input());
-        self.output(result);
+        let ([a, result], registers) = (self.cursor.registers(), self.registers);
+        registers.set(result, f(registers.get(a)));
         Ok(())
     }
 
     #[inline(always)]
     fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output {
-        let result = f(self.input(), self.input());
-        self.output(result);
+        let ([a, b, result], registers) = (self.cursor.registers(), self.registers);
+        registers.set(result, f(registers.get(a), registers.get(b)));
         Ok(())
     }
 
     #[inline(always)]
     fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> Self::Output {
-        let result = f(self.input(), self.input(), self.input());
-        self.output(result);
+        let ([a, b, c, result], registers) = (self.cursor.registers(), self.registers);
+        registers.set(result, f(registers.get(a), registers.get(b), registers.get(c)));
         Ok(())
     }
 
     #[inline(always)]
     fn slow_unary<A: Scalar>(self, f: fn(A) -> A) -> Self::Output {
-        self.unary(f)
+        let [a, result] = self.cursor.registers();
+        call_unary(self.registers, f, a, result);
+        Ok(())
     }
 
     #[inline(always)]
@@ -358,4 +360,10 @@ impl ScalarVisitor for &mut Reader<'_> {
     fn other(self) -> Self::Output {
         Err(Fault::Unsupported)
     }
+}
+
+/// One copy for all library functions keeps the interpreter's loop small.
+#[inline(never)]
+fn call_unary<A: Scalar>(registers: Registers<'_>, f: fn(A) -> A, operand: u16, result: u16) {
+    registers.set(result, f(registers.get(operand)));
 }

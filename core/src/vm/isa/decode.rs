@@ -61,6 +61,13 @@ impl<'c> Cursor<'c> {
         u16::from_le_bytes(self.array())
     }
 
+    /// Reads several registers' numbers.
+    #[inline(always)]
+    pub fn registers<const N: usize>(&mut self) -> [u16; N] {
+        let pairs = self.bytes(2 * N).as_chunks().0;
+        pairs.try_into().map_or([0; N], |pairs: [[u8; 2]; N]| bytemuck::cast(pairs))
+    }
+
     /// Reads an offset, a table position or a 32-bit constant.
     #[inline(always)]
     pub fn u32(&mut self) -> u32 {

@@ -19,8 +19,6 @@ pub use grid::{Affine, Grid};
 pub use pace::{Pace, Paused};
 pub use simd::InstructionSet;
 #[cfg(feature = "lifted")]
-pub use simd::{Job, Simd};
-#[cfg(feature = "lifted")]
 pub use space::{Dim, MOST_OPERANDS, Operand};
 pub use space::{Space, Usage};
 #[cfg(feature = "microkernels")]

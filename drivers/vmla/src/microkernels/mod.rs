@@ -18,16 +18,14 @@ impl Microkernels {
         Self { vectors, calls: 0 }
     }
 
-    /// Names the cargo feature if a kernel's import is missing only for the want of it.
+    /// Kernels import nothing but microkernels, so without those a missing import is their feature.
     pub fn explain(store: &Store<'_>, fault: Fault) -> Fault {
         use yuree_core::Error::{MissingFeature, MissingImport};
         if cfg!(feature = "microkernels") {
             return fault;
         }
         store.report(match store.explain(fault) {
-            MissingImport { name, .. } if name.starts_with("vmvx.") => {
-                MissingFeature { feature: "microkernels" }
-            }
+            MissingImport { .. } => MissingFeature { feature: "microkernels" },
             error => error,
         })
     }

@@ -3,18 +3,19 @@
 //! An operation runs again only when a loop that it depends on has moved, so per-channel values are
 //! computed once for all pixels.
 
+mod compute;
 mod lanes;
 mod tiling;
-
-use core::cell::Cell;
+mod transfer;
 
 use yuree_core::Fault;
-use yuree_core::memory::{Buffer, Kind, Span, Store};
+use yuree_core::memory::{Buffer, Kind, Store};
 
 use super::nest::Nest;
 use super::node::{Id, NONE, Node, Role, element_size};
-use crate::linalg::{InstructionSet, Job, Pace, Paused, Simd};
-use lanes::{CHUNK, Lanes, SPLAT_BYTES};
+use crate::linalg::{InstructionSet, Pace, Paused};
+use compute::Compute;
+use lanes::{CHUNK, Lanes, Scratch};
 use tiling::{EVERYTHING, Tiling};
 
 /// Why a nest stopped before its end.
@@ -57,13 +58,11 @@ pub fn run<'s>(
     let folds = mode == Mode::MayFold && Tiling::prefers_folding(nest.space);
     let tiling =
         if folds { Tiling::along_terms(nest.space) } else { Tiling::across_outputs(nest.space) };
-    let room = nest.summary.room;
-    let first_slot = usize::from(room.splats) * SPLAT_BYTES;
-    let slot_bytes = tiling.most_lanes().next_multiple_of(CHUNK) * 4;
-    let bytes = first_slot + usize::from(room.slots) * slot_bytes;
-    let scratch = Buffer::new(store, Kind::PRIVATE, bytes as u64)?;
-    let strips = Strips { nest, scratch: scratch.span(), first_slot, slot_bytes, mode, folds };
-    match instructions.run(Run(&strips, tiling, pace)) {
+    let (room, lanes) = (nest.summary.room, tiling.most_lanes());
+    let bytes = Scratch::bytes_for(room.splats, room.slots, lanes);
+    let memory = Buffer::new(store, Kind::BUFFER, bytes as u64)?;
+    let scratch = Scratch::new(memory.span(), room.splats, lanes);
+    match (Strips { nest, scratch, instructions, mode, folds }).run(tiling, pace) {
         Err(Halt::Fault(_)) if mode == Mode::Rehearse => Err(Halt::Refused),
         outcome => outcome,
     }
@@ -71,33 +70,23 @@ pub fn run<'s>(
 
 struct Strips<'r, 's> {
     nest: &'r Nest<'r, 's>,
-    scratch: Span<'s>,
-    first_slot: usize,
-    slot_bytes: usize,
+    scratch: Scratch<'s>,
+    instructions: InstructionSet,
     mode: Mode,
     folds: bool,
 }
 
-struct Run<'r, 's, 'p>(&'r Strips<'r, 's>, Tiling<'r, 's>, &'r mut Pace<'p>);
-
-impl Job for Run<'_, '_, '_> {
-    type Output = Result<(), Halt>;
-
-    /// The loops over lanes use no intrinsics: inlined here, the compiler vectorises them.
-    #[inline(always)]
-    fn run<S: Simd>(self, _: S) -> Result<(), Halt> {
-        let Self(strips, mut tiling, pace) = self;
+impl<'s> Strips<'_, 's> {
+    fn run(&self, mut tiling: Tiling<'_, 's>, pace: &mut Pace<'_>) -> Result<(), Halt> {
         let tasks = pace.phase(tiling.tile_count());
         tiling.seek(tasks.start);
         let mut moved = EVERYTHING;
         for _ in tasks {
             let mut operations = 0;
-            let steps =
-                strips.nest.steps.iter().map(Cell::get).zip(strips.nest.summary.first_varying..);
-            for (node, id) in steps {
-                if moved == EVERYTHING || moved & u16::from(node.loops) != 0 {
-                    strips.step(id, node, &tiling)?;
-                    operations += tiling.lanes();
+            for (node, id) in self.nest.steps.iter().zip(self.nest.summary.first_varying..) {
+                if moved == EVERYTHING || moved & u16::from(node.get().loops) != 0 {
+                    self.step(id, node.get(), &tiling)?;
+                    operations += tiling.lanes().max(CHUNK);
                 }
             }
             moved = tiling.advance();
@@ -105,53 +94,56 @@ impl Job for Run<'_, '_, '_> {
         }
         Ok(())
     }
-}
 
-impl<'s> Strips<'_, 's> {
     #[inline(always)]
     fn step(&self, id: Id, node: Node, tile: &Tiling<'_, 's>) -> Result<(), Halt> {
-        let (values, count) = (self.nest.values, tile.lanes());
-        if self.folds && self.fold_step(id, node, tile)? {
+        let (count, instructions) = (tile.lanes(), self.instructions);
+        if self.folds && self.fold_step(id, node, tile) {
             return Ok(());
         }
+        let (block, [a, b, c]) = (|| tile.block(node.operand), node.arguments);
         match node.role {
             Role::COMPUTE => {
-                let [a, b, c] = node.arguments;
-                let first = self.lanes_of(a)?;
-                let second = if b == NONE { first } else { self.lanes_of(b)? };
-                let third = if c == NONE { first } else { self.lanes_of(c)? };
-                lanes::compute(node.op(), [first, second, third], self.lanes(node)?, count)?;
+                let first = self.lanes_of(a);
+                let second = if b == NONE { first } else { self.lanes_of(b) };
+                let third = if c == NONE { first } else { self.lanes_of(c) };
+                let (inputs, output) = ([first, second, third], self.lanes(node));
+                node.op().visit(&Compute { inputs, output, count, instructions })?;
             }
             Role::LOAD | Role::OUTER_LOAD => {
-                lanes::load(node.op(), tile, node.operand, self.lanes(node)?)
+                transfer::load(node.op(), block(), self.lanes(node), instructions)
             }
             Role::STORE if self.mode == Mode::Rehearse => {}
-            Role::STORE => lanes::store(tile, node.operand, self.lanes_of(node.arguments[1])?),
-            Role::SPLAT => self.lanes(node)?.fill(values.bits(node.arguments[0])),
-            Role::INDEX => lanes::count(tile, node.operand, self.lanes(node)?),
+            Role::STORE => transfer::store(block(), self.lanes_of(b), instructions),
+            Role::SPLAT => self.lanes(node).fill(self.nest.values.bits(a)),
+            Role::INDEX => transfer::count(block(), self.lanes(node)),
             _ => self.gather(node, count)?,
         }
         Ok(())
     }
 
     /// Does the work of `node` if it belongs to the accumulator, and says whether it does.
-    #[inline(always)]
-    fn fold_step(&self, id: Id, node: Node, tile: &Tiling<'_, 's>) -> Result<bool, Fault> {
+    fn fold_step(&self, id: Id, node: Node, tile: &Tiling<'_, 's>) -> bool {
         let pattern = self.nest.summary.pattern;
         let store = self.nest.values.node(pattern.store);
         if id != store.arguments[1] {
-            return Ok(id == pattern.accumulator || id == pattern.store);
+            return id == pattern.accumulator || id == pattern.store;
         }
         let term = node.arguments[usize::from(node.arguments[0] == pattern.accumulator)];
-        lanes::fold(node.op(), tile, store.operand, self.lanes_of(term)?);
-        Ok(true)
+        transfer::fold(
+            node.op(),
+            tile.block(store.operand),
+            self.lanes_of(term),
+            self.instructions,
+        );
+        true
     }
 
     fn gather(&self, node: Node, count: usize) -> Result<(), Halt> {
-        let (source, indices) = (self.nest.buffer(node)?, self.lanes_of(node.arguments[0])?);
-        lanes::gather(node.op(), source, indices, self.lanes(node)?, count)?;
+        let (source, indices) = (self.nest.buffer(node)?, self.lanes_of(node.arguments[0]));
+        transfer::gather(node.op(), source, indices, self.lanes(node), count)?;
         let size = element_size(node.op()).unwrap_or(0);
-        let address = |lane| source.as_ptr().addr() + indices.bits(lane) as usize * size;
+        let address = |lane| source.as_ptr().addr() + indices.wide(lane) as usize * size;
         if self.mode == Mode::Rehearse
             && (0..count).any(|it| self.nest.writes_near(address(it), size))
         {
@@ -161,19 +153,12 @@ impl<'s> Strips<'_, 's> {
     }
 
     #[inline(always)]
-    fn lanes_of(&self, id: Id) -> Result<Lanes<'s>, Fault> {
+    fn lanes_of(&self, id: Id) -> Lanes<'s> {
         self.lanes(self.nest.values.node(id))
     }
 
     #[inline(always)]
-    fn lanes(&self, node: Node) -> Result<Lanes<'s>, Fault> {
-        let slot = usize::from(node.slot);
-        match node.role {
-            Role::SPLAT => Lanes::uniform(self.scratch, slot * SPLAT_BYTES, node.is_wide()),
-            _ => {
-                let offset = self.first_slot + slot * self.slot_bytes;
-                Lanes::varying(self.scratch, offset, self.slot_bytes / 4, node.is_wide())
-            }
-        }
+    fn lanes(&self, node: Node) -> Lanes<'s> {
+        self.scratch.lanes(node.slot, node.words, node.role == Role::SPLAT)
     }
 }

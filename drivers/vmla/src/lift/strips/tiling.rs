@@ -43,13 +43,14 @@ pub struct Tiling<'t, 's> {
 }
 
 /// Where a tile's elements of one operand are.
+#[derive(Clone, Copy)]
 pub struct Block<'t> {
-    pub operand: &'t Operand,
-    pub offset: i64,
-    pub rows: usize,
-    pub columns: usize,
-    pub row_stride: i64,
-    pub column_stride: i64,
+    operand: &'t Operand,
+    offset: i64,
+    rows: usize,
+    columns: usize,
+    row_stride: i64,
+    column_stride: i64,
 }
 
 impl<'t, 's> Tiling<'t, 's> {
@@ -169,10 +170,40 @@ impl Block<'_> {
         Self { rows: 1, columns: self.rows * self.columns, ..self }
     }
 
-    /// The offset of the first element of `row`.
     #[inline(always)]
-    pub fn row(&self, row: usize) -> i64 {
-        self.offset.wrapping_add(self.row_stride.wrapping_mul(row as i64))
+    pub fn len(&self) -> usize {
+        self.rows * self.columns
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline(always)]
+    pub fn column_stride(&self) -> i64 {
+        self.column_stride
+    }
+
+    #[inline(always)]
+    pub fn element_size(&self) -> usize {
+        self.operand.size()
+    }
+
+    /// The offset of each row's first element, with that element's lane.
+    #[inline(always)]
+    pub fn row_offsets(self) -> impl Iterator<Item = (i64, usize)> {
+        let offset = move |row| self.offset.wrapping_add(self.row_stride.wrapping_mul(row as i64));
+        (0..self.rows).map(move |row| (offset(row), row * self.columns))
+    }
+
+    /// Each row's first element, with its lane. Panics unless the elements are `T`s that allow the use.
+    #[inline(always)]
+    pub fn rows<T>(self, writes: bool) -> impl Iterator<Item = (*mut T, usize)> {
+        assert!(self.operand.size() == size_of::<T>() && (self.operand.is_written() || !writes));
+        let start = self.operand.start();
+        self.row_offsets()
+            .map(move |(offset, lane)| (start.wrapping_offset(offset as isize).cast(), lane))
     }
 }
 

@@ -63,6 +63,22 @@ impl InstructionSet {
             None => portable::run(job),
         }
     }
+
+    /// Runs an `#[inline(always)]` closure whose plain loops the compiler vectorises.
+    #[inline(always)]
+    pub fn vectorise(self, work: impl FnOnce()) {
+        struct Plain<F>(F);
+
+        impl<F: FnOnce()> Job for Plain<F> {
+            type Output = ();
+
+            #[inline(always)]
+            fn run<S: Simd>(self, _: S) {
+                self.0();
+            }
+        }
+        self.run(Plain(work));
+    }
 }
 
 /// Operations on vectors of [`WIDTH`] words. A value of the type proves that they can run.
