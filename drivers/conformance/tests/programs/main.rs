@@ -1,0 +1,18 @@
+//! Whole programs from the IREE compiler, run through the public API on each engine of `vmla`.
+
+#[macro_use]
+mod support;
+
+mod arithmetic;
+mod compiler_flags;
+mod control_flow;
+mod dynamic_shapes;
+mod errors;
+mod fuel;
+mod memory;
+mod model;
+mod models;
+mod operators;
+mod oracle;
+mod signatures;
+mod state;
