@@ -68,13 +68,9 @@ fn ensure_hosted(target: &str) -> Result<()> {
         known.lines().any(|line| line == target),
         "unknown target `{target}`; `rustc --print=target-list` gives the choices"
     );
-    let settings = Command::new("rustc")
-        .args(["--print=cfg", "--target", target])
-        .read()?;
+    let settings = Command::new("rustc").args(["--print=cfg", "--target", target]).read()?;
     ensure!(
-        settings
-            .lines()
-            .any(|line| matches!(line, "unix" | "windows")),
+        settings.lines().any(|line| matches!(line, "unix" | "windows")),
         "`yuree` needs a Unix or Windows target, which `{target}` is not; \
          there, depend on yuree-core and yuree-vmla as examples/bare does"
     );

@@ -44,9 +44,7 @@ impl FromStr for Drivers {
                 format!("unknown driver `{name}`")
             };
             let choices = AVAILABLE.join(", ");
-            return Err(format!(
-                "{problem}; choose from {choices}, `all`, or an empty list"
-            ));
+            return Err(format!("{problem}; choose from {choices}, `all`, or an empty list"));
         }
         let mut chosen = Self::all();
         if !names.contains(&"all") {
@@ -72,9 +70,6 @@ mod tests {
     fn an_empty_list_leaves_every_driver_out() {
         let drivers: Drivers = "".parse().unwrap();
         assert_eq!(drivers.left_out().collect::<Vec<_>>(), AVAILABLE);
-        assert_eq!(
-            drivers.cargo_flags(),
-            ["--no-default-features", "--features="]
-        );
+        assert_eq!(drivers.cargo_flags(), ["--no-default-features", "--features="]);
     }
 }

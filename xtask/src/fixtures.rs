@@ -44,9 +44,7 @@ fn is_project_file(entry: &DirEntry) -> bool {
 }
 
 fn is_source(path: &Path) -> bool {
-    let in_fixtures = path
-        .parent()
-        .is_some_and(|folder| folder.ends_with("fixtures"));
+    let in_fixtures = path.parent().is_some_and(|folder| folder.ends_with("fixtures"));
     let extension = path.extension().and_then(OsStr::to_str);
     (in_fixtures && matches!(extension, Some("mlir" | "vmasm")))
         || path.ends_with("examples/digits/digits.mlir")
@@ -54,10 +52,7 @@ fn is_source(path: &Path) -> bool {
 
 /// Works in the source's folder, because a module records the path that its compiler was given.
 fn compile(tools: &Tools, source: &Path) -> Result<()> {
-    let (folder, name) = source
-        .parent()
-        .zip(source.file_name())
-        .context("not a file")?;
+    let (folder, name) = source.parent().zip(source.file_name()).context("not a file")?;
     let module = Path::new(name).with_extension("vmfb");
     let mut command;
     if source.extension() == Some("mlir".as_ref()) {
@@ -72,10 +67,7 @@ fn compile(tools: &Tools, source: &Path) -> Result<()> {
 }
 
 fn extra_flags(source: &str) -> impl Iterator<Item = &str> {
-    let flags = source
-        .lines()
-        .next()
-        .and_then(|line| line.strip_prefix("// flags:"));
+    let flags = source.lines().next().and_then(|line| line.strip_prefix("// flags:"));
     flags.unwrap_or_default().split_whitespace()
 }
 

@@ -12,10 +12,8 @@ use crate::workspace::Workspace;
 pub const REQUIREMENTS: &str = include_str!("../requirements.txt");
 
 /// The `iree-compile` flags that give a module for the `vmla` driver.
-pub const VMVX_FLAGS: [&str; 2] = [
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=vmvx",
-];
+pub const VMVX_FLAGS: [&str; 2] =
+    ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"];
 
 pub struct Tools {
     bin: PathBuf,
@@ -25,9 +23,7 @@ impl Tools {
     /// Installs the tools, unless an earlier run has.
     pub fn install(workspace: &Workspace) -> Result<Self> {
         let environment = workspace.target("venv");
-        let tools = Self {
-            bin: environment.join("bin"),
-        };
+        let tools = Self { bin: environment.join("bin") };
         // An environment's scripts hold its path, so a moved one has to be made again.
         let stamp = format!("{}\n{REQUIREMENTS}", environment.display());
         let stamp_file = environment.join("installed.txt");

@@ -97,10 +97,7 @@ fn cached_module(workspace: &Workspace, tools: &Tools, tflite: &Path) -> Result<
         .run()?;
     let text = tools.command("iree-opt").arg(&bytecode).read()?;
     // Convolutions do not compile with a dynamic batch size.
-    fs::write(
-        folder.join("model.mlir"),
-        text.replace("tensor<?x", "tensor<1x"),
-    )?;
+    fs::write(folder.join("model.mlir"), text.replace("tensor<?x", "tensor<1x"))?;
     tools
         .command("iree-compile")
         .current_dir(&folder)

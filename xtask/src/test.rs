@@ -89,10 +89,7 @@ fn run_noting_skips(tests: &mut Command) -> Result<Vec<String>> {
         let line = line?;
         let line = String::from_utf8_lossy(&line);
         eprintln!("{line}");
-        reasons.extend(
-            line.split_once(SKIP_MARK)
-                .map(|(_, reason)| reason.trim().to_owned()),
-        );
+        reasons.extend(line.split_once(SKIP_MARK).map(|(_, reason)| reason.trim().to_owned()));
     }
     process::check(tests, child.wait()?)?;
     Ok(reasons)
@@ -101,11 +98,7 @@ fn run_noting_skips(tests: &mut Command) -> Result<Vec<String>> {
 fn run_bare_example(workspace: &Workspace) -> Result<()> {
     workspace
         .cargo("run")
-        .args([
-            "--release",
-            "--manifest-path=examples/bare/Cargo.toml",
-            "--target-dir",
-        ])
+        .args(["--release", "--manifest-path=examples/bare/Cargo.toml", "--target-dir"])
         .arg(workspace.target("bare"))
         .run()
 }
@@ -117,10 +110,6 @@ mod tests {
     #[test]
     fn a_failure_is_not_hidden_by_the_search_for_skips() {
         assert!(run_noting_skips(&mut Command::new("false")).is_err());
-        assert!(
-            run_noting_skips(&mut Command::new("true"))
-                .unwrap()
-                .is_empty()
-        );
+        assert!(run_noting_skips(&mut Command::new("true")).unwrap().is_empty());
     }
 }

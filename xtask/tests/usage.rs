@@ -14,25 +14,13 @@ fn assert_refused(arguments: &[&str], status: i32, message: &str) {
 
 #[test]
 fn drivers_that_do_not_exist() {
-    assert_refused(
-        &["build", "--drivers=all,vlma"],
-        2,
-        "unknown driver `vlma`; choose from vmla",
-    );
-    assert_refused(
-        &["test", "--drivers=CUDA"],
-        2,
-        "no `cuda` driver yet; choose from vmla",
-    );
+    assert_refused(&["build", "--drivers=all,vlma"], 2, "unknown driver `vlma`; choose from vmla");
+    assert_refused(&["test", "--drivers=CUDA"], 2, "no `cuda` driver yet; choose from vmla");
 }
 
 #[test]
 fn targets_that_cannot_run_the_command_line() {
-    assert_refused(
-        &["build", "--target=thumbv7em-none-eabihf"],
-        1,
-        "examples/bare",
-    );
+    assert_refused(&["build", "--target=thumbv7em-none-eabihf"], 1, "examples/bare");
     assert_refused(&["build", "--target=x86"], 1, "unknown target `x86`");
 }
 

@@ -22,18 +22,13 @@ pub fn check(mut command: Command, case: &Case, scratch: &Path) -> Result<()> {
     // Emptied, so that the last command's answer cannot stand in for this one's.
     fs::write(scratch, [])?;
     command.args(iter::repeat_n("--output=", case.result_count - 1));
-    command
-        .arg(format!("--output=@{}", scratch.display()))
-        .read()?;
+    command.arg(format!("--output=@{}", scratch.display())).read()?;
     compare(&read_values(scratch)?, &read_values(&case.expected)?)
 }
 
 fn compare(actual: &[f32], expected: &[f32]) -> Result<()> {
     let (count, expected_count) = (actual.len(), expected.len());
-    ensure!(
-        count == expected_count,
-        "it has {count} elements, not {expected_count}"
-    );
+    ensure!(count == expected_count, "it has {count} elements, not {expected_count}");
     for (index, (actual, expected)) in iter::zip(actual, expected).enumerate() {
         let is_close = (actual - expected).abs() <= TOLERANCE;
         ensure!(is_close, "element {index} is {actual}, not {expected}");

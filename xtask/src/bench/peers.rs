@@ -83,16 +83,8 @@ fn call_flags(case: &Case) -> [String; 3] {
 fn upstream_times(report: &str) -> Result<Vec<f64>> {
     let report: UpstreamReport = serde_json::from_str(report)?;
     let mut times = Vec::new();
-    for run in report
-        .benchmarks
-        .iter()
-        .filter(|run| run.run_type == "iteration")
-    {
-        ensure!(
-            run.time_unit == "ms",
-            "its times are in {}, not ms",
-            run.time_unit
-        );
+    for run in report.benchmarks.iter().filter(|run| run.run_type == "iteration") {
+        ensure!(run.time_unit == "ms", "its times are in {}, not ms", run.time_unit);
         times.push(run.real_time * 1e6);
     }
     ensure!(!times.is_empty(), "it holds no runs");

@@ -52,10 +52,7 @@ pub fn render(rows: &[Row]) -> String {
 /// The geometric mean of the speed-ups, if all eight models were timed.
 fn mlperf_tiny_mean(rows: &[Row]) -> Option<f64> {
     let speed_up = |name| rows.iter().find(|row| row.name == name).map(Row::speed_up);
-    let product: f64 = MLPERF_TINY
-        .into_iter()
-        .map(speed_up)
-        .product::<Option<_>>()?;
+    let product: f64 = MLPERF_TINY.into_iter().map(speed_up).product::<Option<_>>()?;
     Some(product.powf(1.0 / MLPERF_TINY.len() as f64))
 }
 
