@@ -1,0 +1,146 @@
+//! Runs generated kernels on both engines and reports the smallest one on which they differ.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use yuree_vmla::{Engine, Vectors, Work};
+
+use crate::common::Dispatch;
+use crate::kernel::Kernel;
+use crate::memory::{Contents, F32, Placement};
+
+pub type Family = fn(&mut Kernel);
+
+/// What the cases of one test came to, so that it can check that it tested what it meant to.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub cases: u64,
+    pub errors: u64,
+    pub with_lifted_nests: u64,
+}
+
+/// The engines agree, no case fails, and the reference engine runs no loop for the lifted one.
+pub fn lifts(family: Family) {
+    let tally = compare(family, Placement::Apart, |work| work.interpreted_branches == 0);
+    assert_eq!(tally.errors, 0, "{tally:?}");
+    assert!(tally.with_lifted_nests > tally.cases / 2, "{tally:?}");
+}
+
+/// The engines agree, whichever of them runs the loops, and most cases succeed.
+pub fn agrees(family: Family) {
+    let tally = compare(family, Placement::Apart, |_| true);
+    assert!(tally.errors < tally.cases / 2, "{tally:?}");
+}
+
+/// The engines agree on which cases fail, and there are cases of both kinds.
+pub fn agrees_on_errors(family: Family) {
+    let tally = compare(family, Placement::Apart, |_| true);
+    assert!((1..tally.cases).contains(&tally.errors), "{tally:?}");
+}
+
+pub fn compare(family: Family, placement: Placement, is_expected: fn(&Work) -> bool) -> Tally {
+    let first = setting("YUREE_TEST_SEED", 0);
+    let mut tally = Tally { cases: setting("YUREE_TEST_CASES", 120), ..Tally::default() };
+    let mut failures = Vec::new();
+    for seed in first..first + tally.cases {
+        let mut kernel = Kernel::new(seed);
+        family(&mut kernel);
+        let fuel = 1 << kernel.rng.u32(..14);
+        let case = Case {
+            fuel: kernel.rng.u64(fuel..2 * fuel),
+            may_not_end: kernel.is_mutated,
+            has_empty_loop: kernel.has_empty_loop,
+            sums_overlapping_floats: placement == Placement::Overlapping
+                && (kernel.buffers.iter())
+                    .any(|it| it.element == F32 && it.contents != Contents::Bits),
+            dispatch: kernel.into_dispatch(placement),
+        };
+        let verdict = catch_unwind(AssertUnwindSafe(|| case.check(&mut tally, is_expected)));
+        if let Err(why) = verdict.unwrap_or(Err("a panic".to_owned())) {
+            failures.push((seed, format!("{why}\n{}", case.dispatch)));
+        }
+    }
+    if let Some((seed, report)) = failures.iter().min_by_key(|(_, report)| report.len()) {
+        panic!(
+            "{} of {} cases failed with bindings {placement:?}. \
+             Rerun the shortest with YUREE_TEST_SEED={seed} YUREE_TEST_CASES=1.\n{report}",
+            failures.len(),
+            tally.cases,
+        );
+    }
+    tally
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| {
+        text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number"))
+    })
+}
+
+struct Case {
+    dispatch: Dispatch,
+    fuel: u64,
+    /// Such a nest does no work, so it need not be lifted.
+    has_empty_loop: bool,
+    may_not_end: bool,
+    sums_overlapping_floats: bool,
+}
+
+impl Case {
+    fn check(&self, tally: &mut Tally, is_expected: fn(&Work) -> bool) -> Result<(), String> {
+        let module = self.dispatch.assemble();
+        if self.may_not_end && !self.dispatch.ends_within(&module, 1_000_000) {
+            return Ok(());
+        }
+        let reference = (Engine::Reference, Vectors::Best);
+        let lifted = |vectors| (Engine::Lifted, vectors);
+        let expected = self.dispatch.run(&module, reference, u64::MAX);
+        assert_eq!(expected.work.lifted_nests, 0, "the reference engine lifted a nest");
+        tally.errors += u64::from(expected.tensors.is_err());
+
+        let runs = [
+            ("best vectors", lifted(Vectors::Best), u64::MAX),
+            ("portable vectors", lifted(Vectors::Portable), u64::MAX),
+            ("best vectors, pausing", lifted(Vectors::Best), self.fuel),
+            ("the reference engine, pausing", reference, self.fuel + 50),
+        ];
+        for (index, (name, device, fuel)) in runs.into_iter().enumerate() {
+            let outcome = self.dispatch.run(&module, device, fuel);
+            let work = &outcome.work;
+            let fail = |why: String| Err(format!("{name} (fuel {fuel}): {why}\n{work:?}"));
+            match (&expected.tensors, &outcome.tensors) {
+                (Ok(expected), Ok(_)) if self.sums_overlapping_floats && has_grown(expected) => {}
+                (Ok(expected), Ok(given)) if expected != given => {
+                    return fail(first_difference(expected, given));
+                }
+                (Ok(_), Err(error)) => return fail(format!("unexpected error: {error}")),
+                (Err(error), Ok(_)) => return fail(format!("missed the error: {error}")),
+                _ => {}
+            }
+            if index < 2 && !self.has_empty_loop && !is_expected(work) {
+                return fail("the nest was not lifted".to_owned());
+            }
+            tally.with_lifted_nests += u64::from(index == 0 && work.lifted_nests > 0);
+        }
+        Ok(())
+    }
+}
+
+/// Whether sums that feed on their own results have grown until their order could matter.
+fn has_grown(tensors: &[Vec<u8>]) -> bool {
+    let (floats, _) = tensors[0].as_chunks();
+    !floats.iter().all(|&bytes| f32::from_le_bytes(bytes).abs() < 1024.0)
+}
+
+fn first_difference(expected: &[Vec<u8>], given: &[Vec<u8>]) -> String {
+    let tensor = (0..expected.len()).find(|&at| expected[at] != given[at]).unwrap();
+    let (expected, given) = (&expected[tensor], &given[tensor]);
+    let differing: Vec<usize> =
+        (0..expected.len()).filter(|&at| expected[at] != given[at]).collect();
+    let shown = differing[0]..expected.len().min(differing[0] + 16);
+    format!(
+        "{} bytes of tensor {tensor} differ; at {shown:?} expected {:02x?}, given {:02x?}",
+        differing.len(),
+        &expected[shown.clone()],
+        &given[shown.clone()],
+    )
+}

@@ -1,0 +1,146 @@
+//! The lifted engine against the reference engine, on seeded random loop nests.
+//!
+//! Each test runs 120 seeds. Set `YUREE_TEST_CASES` for more, and `YUREE_TEST_SEED` to start
+//! elsewhere. A failure prints the shortest kernel that showed it.
+#![cfg(feature = "lifted")]
+
+mod allocation;
+mod bodies;
+#[path = "../common/mod.rs"]
+mod common;
+mod compare;
+mod contractions;
+mod hazards;
+mod kernel;
+mod memory;
+mod mutation;
+mod regular;
+mod shapes;
+mod unusual;
+
+use compare::{Family, agrees, agrees_on_errors, compare, lifts};
+use kernel::Kernel;
+use memory::Placement;
+
+macro_rules! families {
+    ($check:ident: $($module:ident::$family:ident),* $(,)?) => {$(
+        #[test]
+        fn $family() {
+            $check($module::$family);
+        }
+    )*};
+}
+
+families!(lifts:
+    regular::fill, regular::copy, regular::elementwise, regular::several_stores, regular::in_place,
+    regular::outer_loads, regular::reduction, regular::requantisation,
+    regular::collapsed,
+);
+families!(agrees:
+    regular::collapsed_unevenly, contractions::other_integers, contractions::irregular,
+    hazards::carried_in_memory, hazards::carried_in_registers, hazards::read_after_the_loop,
+    hazards::colliding_stores, hazards::stores_to_one_buffer, hazards::argmax, hazards::gather,
+    hazards::dependent_bounds, hazards::tangle, regular::counters_as_data,
+    unusual::index_arithmetic, unusual::deep_nests, unusual::wide_bodies, unusual::repeated_updates,
+);
+families!(agrees_on_errors:
+    hazards::gather_out_of_range, hazards::scatter, hazards::division, hazards::extreme_addresses,
+);
+#[cfg(feature = "f64")]
+families!(agrees: regular::elementwise_f64);
+
+macro_rules! contractions {
+    ($($name:ident: $($shape:ident),*;)*) => {$(
+        mod $name {
+            use crate::contractions::{self, $($shape),*};
+
+            #[test]
+            fn float() {
+                crate::lifts(|k| {
+                    let shape = k.pick(&[$($shape),*]);
+                    contractions::float(k, shape);
+                });
+            }
+
+            #[test]
+            fn int8() {
+                crate::lifts(|k| {
+                    let shape = k.pick(&[$($shape),*]);
+                    contractions::int8(k, shape);
+                });
+            }
+        }
+    )*};
+}
+
+contractions! {
+    matmul: MATMUL, BATCHED;
+    transposed_matmul: TRANSPOSED_LEFT, TRANSPOSED_RIGHT;
+    vector_products: MATVEC, VECMAT, DOT, OUTER_PRODUCT;
+    convolution: CONVOLUTION_HWC, CONVOLUTION_FHWC, CONVOLUTION_CHW;
+    depthwise: DEPTHWISE_HWC, DEPTHWISE_CHW, DEPTHWISE_MULTIPLIED;
+}
+
+/// Any nest that would be lifted if its bindings allowed.
+fn any_regular(k: &mut Kernel) {
+    let families: [Family; 11] = [
+        regular::fill,
+        regular::copy,
+        regular::copy,
+        regular::elementwise,
+        regular::several_stores,
+        regular::in_place,
+        regular::outer_loads,
+        regular::reduction,
+        regular::requantisation,
+        regular::collapsed,
+        hazards::gather,
+    ];
+    k.pick(&families)(k);
+}
+
+#[test]
+fn mutated_kernels() {
+    agrees_on_errors(|k| {
+        let families: [Family; 6] = [
+            any_regular,
+            any_regular,
+            contractions::any,
+            hazards::carried_in_registers,
+            unusual::index_arithmetic,
+            unusual::repeated_updates,
+        ];
+        // An edit could make a sum of floats inexact, or lay bare the payload of a NaN.
+        while k.buffers.is_empty() || k.body().contains("f32") {
+            *k = Kernel::new(k.rng.u64(..));
+            k.pick(&families)(k);
+        }
+        k.is_mutated = true;
+    });
+}
+
+#[test]
+fn overlapping_bindings() {
+    for family in
+        [any_regular, regular::copy, contractions::any, unusual::repeated_updates, hazards::tangle]
+    {
+        let tally = compare(family, Placement::Overlapping, |_| true);
+        assert!(tally.errors < tally.cases / 2, "{tally:?}");
+    }
+}
+
+#[test]
+fn a_binding_that_is_too_short() {
+    for family in [any_regular, contractions::any, hazards::tangle] {
+        let tally = compare(family, Placement::Short, |_| true);
+        assert!(tally.errors > tally.cases / 2, "{tally:?}");
+    }
+}
+
+#[test]
+fn stores_to_a_read_only_binding() {
+    for family in [any_regular, contractions::any, hazards::tangle] {
+        let tally = compare(family, Placement::ReadOnly, |_| true);
+        assert!(tally.errors > tally.cases / 2, "{tally:?}");
+    }
+}
