@@ -15,6 +15,11 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn into_message(self) -> String {
+        let (Self::Usage(message) | Self::Error(message)) = self;
+        message
+    }
+
     /// Prints the message, and gives the exit status.
     pub fn report(self) -> ExitCode {
         let (message, status) = match self {

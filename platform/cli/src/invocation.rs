@@ -6,30 +6,28 @@ use yuree_std::{HostValue, npy};
 
 use crate::console;
 use crate::failure::{Context, Failure};
-use crate::flags::RunFlags;
 use crate::session::{self, Session};
 
 /// An export of the module.
-pub struct Function<'m>(Export<'m>);
+pub struct Function<'m>(pub Export<'m>);
 
 impl<'m> Function<'m> {
     /// The export that `--function` names, or the only one that a user would call.
-    pub fn select(module: &Module<'m>, flags: &RunFlags) -> Result<Self, Failure> {
+    pub fn select(module: &Module<'m>, name: Option<&str>) -> Result<Self, Failure> {
         let public = || module.exports().filter(|export| export.is_public());
         let exports = || match public().map(|export| export.name()).collect::<Vec<_>>() {
             names if names.is_empty() => "the module exports no function".into(),
             names => format!("the module exports {}", names.join(", ")),
         };
-        if let Some(name) = flags.function.as_deref().filter(|name| !name.is_empty()) {
+        if let Some(name) = name.filter(|name| !name.is_empty()) {
             let export = module.find_export(name).map(Self);
             return export.ok_or_else(|| {
                 Failure::Error(format!("there is no function `{name}`: {}", exports()))
             });
         }
-        // Names such as `main$async` are variants that the compiler adds.
-        let mut candidates = public().filter(|export| !export.name().contains('$'));
+        let mut candidates = Self::all(module);
         match (candidates.next(), candidates.next()) {
-            (Some(export), None) => Ok(Self(export)),
+            (Some(function), None) => Ok(function),
             (None, _) if public().next().is_none() => Err(Failure::Error(exports())),
             _ => Err(Failure::Usage(format!(
                 "choose a function with --function=NAME: {}",
@@ -38,7 +36,12 @@ impl<'m> Function<'m> {
         }
     }
 
-    pub fn name(&self) -> &str {
+    /// The exports that a user would call. Names such as `main$async` are the compiler's variants.
+    pub fn all(module: &Module<'m>) -> impl Iterator<Item = Self> + use<'m> {
+        module.exports().filter(|it| it.is_public() && !it.name().contains('$')).map(Self)
+    }
+
+    pub fn name(&self) -> &'m str {
         self.0.name()
     }
 
@@ -47,8 +50,8 @@ impl<'m> Function<'m> {
     }
 
     /// Reads the values of `--input`.
-    pub fn read_inputs(&self, flags: &RunFlags) -> Result<Vec<HostValue>, Failure> {
-        self.read_values("input", &flags.input, &self.0.arguments().collect::<Vec<_>>())
+    pub fn read_inputs(&self, texts: &[String]) -> Result<Vec<HostValue>, Failure> {
+        self.read_values("input", texts, &self.0.arguments().collect::<Vec<_>>())
     }
 
     /// Reads the values of a repeated flag, which must be one for each of `types`.

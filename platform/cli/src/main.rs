@@ -5,6 +5,7 @@ mod console;
 mod drivers;
 mod failure;
 mod flags;
+mod inspection;
 mod invocation;
 mod module_file;
 mod output_file;
@@ -28,6 +29,7 @@ fn execute() -> Result<(), Failure> {
     match Cli::parse_from(arguments).command {
         Command::Run(flags) => commands::run(&flags),
         Command::Bench(flags) => commands::bench(&flags),
+        Command::Inspect(flags) => commands::inspect(&flags),
         Command::Devices => commands::devices(),
     }
 }

@@ -95,7 +95,7 @@ pub fn explain(error: &Error, flags: &RuntimeFlags) -> String {
             format!("{error}\n  memory grows to 4 GiB at most, and less under `ulimit -v`")
         }
         (Error::OutOfFuel, _, Some(fuel)) => {
-            format!("{error}\n  raise --fuel={fuel}, or leave it out for no limit")
+            format!("{error}\n  raise --fuel={fuel}")
         }
         _ => error.to_string(),
     }

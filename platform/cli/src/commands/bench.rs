@@ -20,8 +20,8 @@ const MIN_RUNS: u64 = 3;
 
 pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.run.module)?;
-    let function = Function::select(&file.parse()?, &flags.run)?;
-    let mut inputs = function.read_inputs(&flags.run)?;
+    let function = Function::select(&file.parse()?, flags.run.function.as_deref())?;
+    let mut inputs = function.read_inputs(&flags.run.input)?;
     let results = Results::prepare(&flags.run.results, &function)?;
 
     let recorder = flags.profile.then(Recorder::default);

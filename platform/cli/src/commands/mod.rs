@@ -2,9 +2,11 @@
 
 mod bench;
 mod devices;
+mod inspect;
 mod run;
 mod timings;
 
 pub use bench::bench;
 pub use devices::devices;
+pub use inspect::inspect;
 pub use run::run;

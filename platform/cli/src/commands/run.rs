@@ -15,8 +15,8 @@ use crate::session::{Listeners, with_session};
 
 pub fn run(flags: &RunFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.module)?;
-    let function = Function::select(&file.parse()?, flags)?;
-    let mut inputs = function.read_inputs(flags)?;
+    let function = Function::select(&file.parse()?, flags.function.as_deref())?;
+    let mut inputs = function.read_inputs(&flags.input)?;
     let results = Results::prepare(&flags.results, &function)?;
 
     let mut tracer = StderrTracer::default();

@@ -36,6 +36,8 @@ pub enum Command {
     Run(RunFlags),
     /// Time whole calls of a function
     Bench(BenchFlags),
+    /// Show what a module holds, and how much memory it needs
+    Inspect(InspectFlags),
     /// List each driver in this build, and its devices
     Devices,
 }
@@ -151,7 +153,7 @@ impl ResultFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(rename_all = "snake_case", next_help_heading = "Runtime")]
 pub struct RuntimeFlags {
     /// A device from `yuree devices`, local-sync or local-task [default: what the module needs]
@@ -181,10 +183,20 @@ pub struct RuntimeFlags {
     pub print_statistics: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Engine {
+    #[default]
     Lifted,
     Reference,
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lifted => "lifted",
+            Self::Reference => "reference",
+        }
+    }
 }
 
 #[derive(Args)]
@@ -203,6 +215,43 @@ pub struct BenchFlags {
     /// Add each kernel's time, its share, and the engine that ran it
     #[arg(long, help_heading = "Timing")]
     pub profile: bool,
+}
+
+#[derive(Args)]
+pub struct InspectFlags {
+    #[command(flatten)]
+    pub module: ModuleFlags,
+
+    /// Find the memory need of this function alone [default: every export]
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+
+    /// The next argument, as for `run`; dynamic shapes need these [default: zeros]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub input: Vec<String>,
+
+    /// The engine that `arena_bytes` is for
+    #[arg(long, default_value = "lifted")]
+    pub engine: Engine,
+
+    /// Give up on a call that takes more than about this many instructions
+    #[arg(long, value_name = "N", default_value = "2000000000")]
+    pub fuel: u64,
+
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Print the bytecode of the module and of its kernels, and run nothing
+    #[arg(long, conflicts_with_all = ["json", "function", "input"])]
+    pub disassemble: bool,
+}
+
+impl InspectFlags {
+    /// The flags of `run` that one engine's memory need is found under.
+    pub fn runtime(&self, engine: Engine) -> RuntimeFlags {
+        RuntimeFlags { engine, fuel: Some(self.fuel), ..RuntimeFlags::default() }
+    }
 }
 
 #[test]

@@ -7,5 +7,7 @@ mod calls;
 mod files;
 mod harness;
 #[cfg(feature = "vmla")]
+mod inspect;
+#[cfg(feature = "vmla")]
 mod upstream;
 mod usage;

@@ -1,0 +1,124 @@
+//! The report as text, and as JSON.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use yuree_core::format::Import;
+
+use super::{ENGINES, Export, Need, Report};
+
+impl Report<'_> {
+    pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
+        let formats = self.formats().join(", ");
+        writeln!(out, "module   {}", printable(self.module.name()))?;
+        writeln!(out, "file     {} bytes", self.file_bytes)?;
+        writeln!(out, "weights  {} bytes", self.constants.weights)?;
+        writeln!(out, "kernels  {} bytes [{}]", self.constants.kernels, printable(&formats))?;
+        let engine = self.engine.name();
+        match self.largest_need(self.engine) {
+            Some(need) => writeln!(out, "arena    {} bytes with the {engine} engine", need.arena)?,
+            None => writeln!(out, "arena    unknown")?,
+        }
+        writeln!(out, "\nexports")?;
+        for export in &self.exports {
+            export.print(out)?;
+        }
+        writeln!(out, "\nimports")?;
+        for import in self.imports() {
+            let note = if import.optional { " (optional)" } else { "" };
+            writeln!(out, "  {}{note}", printable(import.name))?;
+        }
+        Ok(())
+    }
+
+    pub fn json(&self) -> Value {
+        let imports = self.imports().map(|import| {
+            let convention = String::from_utf8_lossy(import.convention);
+            json!({"name": import.name, "convention": convention, "optional": import.optional})
+        });
+        let memory = ENGINES.map(|it| (it.name(), self.largest_need(it).as_ref().map(need_json)));
+        json!({
+            "name": self.module.name(),
+            "file_bytes": self.file_bytes,
+            "weight_bytes": self.constants.weights,
+            "kernel_bytes": self.constants.kernels,
+            "executable_formats": self.formats(),
+            "arena_bytes": self.largest_need(self.engine).map(|need| need.arena),
+            "memory": Value::from_iter(memory),
+            "exports": Value::from_iter(self.exports.iter().map(Export::json)),
+            "imports": Value::from_iter(imports),
+        })
+    }
+
+    /// Why `arena_bytes` is unknown, if it is.
+    pub fn gaps(&self) -> impl Iterator<Item = String> {
+        let reasons = self.needs(self.engine).filter_map(|need| need.as_ref().err());
+        reasons.map(|reason| printable(reason))
+    }
+
+    fn formats(&self) -> Vec<&str> {
+        self.module.executable_formats().collect()
+    }
+
+    fn imports(&self) -> impl Iterator<Item = Import<'_>> {
+        (0..self.module.import_count()).filter_map(|index| self.module.import(index))
+    }
+}
+
+impl Export<'_> {
+    fn print(&self, out: &mut impl Write) -> io::Result<()> {
+        let (inputs, results) = (self.types.inputs.join(", "), self.types.results.join(", "));
+        writeln!(out, "  {}", printable(&format!("{}({inputs}) -> ({results})", self.name)))?;
+        let unknown = |reason: &str| format!("unknown: {}", printable(reason));
+        match &self.needs[..] {
+            [] => return Ok(()),
+            [(_, Err(first)), (_, Err(second))] if first == second => {
+                return writeln!(out, "    memory {}", unknown(first));
+            }
+            _ => writeln!(out, "    engine           arena    runtime    tensors    scratch")?,
+        }
+        for (engine, need) in &self.needs {
+            write!(out, "    {:11}", engine.name())?;
+            match need {
+                Ok(need) => {
+                    for bytes in [need.arena, need.runtime(), need.tensors, need.scratch] {
+                        write!(out, " {bytes:10}")?;
+                    }
+                    if need.repeated > need.arena {
+                        write!(out, "  (it keeps state: {} for repeated calls)", need.repeated)?;
+                    }
+                    writeln!(out)?;
+                }
+                Err(reason) => writeln!(out, " {}", unknown(reason))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn json(&self) -> Value {
+        let memory = self.needs.iter().map(|(engine, need)| {
+            (engine.name(), need.as_ref().map_or_else(|it| json!({"unknown": it}), need_json))
+        });
+        json!({
+            "name": self.name,
+            "inputs": self.types.inputs,
+            "results": self.types.results,
+            "memory": Value::from_iter(memory),
+        })
+    }
+}
+
+fn need_json(need: &Need) -> Value {
+    json!({
+        "arena_bytes": need.arena,
+        "runtime_bytes": need.runtime(),
+        "tensor_bytes": need.tensors,
+        "scratch_bytes": need.scratch,
+        "repeated_arena_bytes": need.repeated,
+    })
+}
+
+/// One line, in which a module's text cannot steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace("\n  ", "; ").replace(char::is_control, "?")
+}
