@@ -23,6 +23,8 @@ impl Tools {
     /// Installs the tools, unless an earlier run has.
     pub fn install(workspace: &Workspace) -> Result<Self> {
         let environment = workspace.target("venv");
+        fs::create_dir_all(&environment)?;
+        let environment = fs::canonicalize(environment)?;
         let tools = Self { bin: environment.join("bin") };
         // An environment's scripts hold its path, so a moved one has to be made again.
         let stamp = format!("{}\n{REQUIREMENTS}", environment.display());

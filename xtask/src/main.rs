@@ -4,8 +4,10 @@ mod bench;
 mod build;
 mod drivers;
 mod fixtures;
+mod gpu_bundle;
 mod iree;
 mod models;
+mod package;
 mod process;
 mod test;
 mod workspace;
@@ -28,6 +30,10 @@ enum Task {
     Bench(bench::Options),
     /// Recompiles the modules that are checked in
     Fixtures(fixtures::Options),
+    /// Packs the GPU checks into a folder that runs without cargo, Python or a network
+    GpuBundle(gpu_bundle::Options),
+    /// Packages the library crates, and runs a program outside the checkout against them
+    Package(package::Options),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +43,8 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Fixtures(options) => fixtures::run(&workspace, &options),
+        Task::GpuBundle(options) => gpu_bundle::run(&workspace, &options),
+        Task::Package(options) => package::run(&workspace, &options),
     });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
