@@ -13,7 +13,7 @@ use self::peers::Peers;
 use self::table::Row;
 use crate::build;
 use crate::drivers::Drivers;
-use crate::iree::Tools;
+use crate::iree::{Tools, VMVX_FLAGS};
 use crate::models::{self, ModelsOption};
 use crate::workspace::Workspace;
 
@@ -45,7 +45,13 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         eprintln!("Timing the digits example, because {}", models::NOT_FOUND);
         vec![Case::digits(workspace)]
     } else {
-        let folders = models::compile(workspace, &tools, &sources, &scratch)?;
+        let folders = models::compile(
+            workspace,
+            &tools,
+            &sources,
+            &[(models::MODULE, VMVX_FLAGS)],
+            &scratch,
+        )?;
         folders.into_iter().map(Case::model).collect()
     };
     let yuree = build::compile_cli(workspace, &Drivers::all(), None)?;

@@ -57,8 +57,11 @@ fn compile(tools: &Tools, source: &Path) -> Result<()> {
     let mut command;
     if source.extension() == Some("mlir".as_ref()) {
         command = tools.command("iree-compile");
-        command.args(VMVX_FLAGS).arg("-o").arg(module);
-        command.args(extra_flags(&fs::read_to_string(source)?));
+        let text = fs::read_to_string(source)?;
+        if !extra_flags(&text).any(|flag| flag.starts_with("--iree-hal-target-device")) {
+            command.args(VMVX_FLAGS);
+        }
+        command.args(extra_flags(&text)).arg("-o").arg(module);
     } else {
         command = tools.command("iree-as-module");
         command.arg(format!("--output={}", module.display()));

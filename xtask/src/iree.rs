@@ -12,8 +12,18 @@ use crate::workspace::Workspace;
 pub const REQUIREMENTS: &str = include_str!("../requirements.txt");
 
 /// The `iree-compile` flags that give a module for the `vmla` driver.
-pub const VMVX_FLAGS: [&str; 2] =
-    ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"];
+pub const VMVX_FLAGS: &[&str] =
+    &["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"];
+/// For the `cpu` driver on this machine.
+pub const HOST_CPU_FLAGS: &[&str] = &[
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=host",
+];
+/// For the `vulkan` driver.
+pub const VULKAN_FLAGS: &[&str] = &["--iree-hal-target-device=vulkan"];
+/// For the `cuda` driver. The card's own driver compiles this PTX for any later card.
+pub const CUDA_FLAGS: &[&str] = &["--iree-hal-target-device=cuda", "--iree-cuda-target=sm_80"];
 
 pub struct Tools {
     bin: PathBuf,
@@ -47,6 +57,24 @@ impl Tools {
             .context("cannot install the IREE tools")?;
         fs::write(stamp_file, stamp)?;
         Ok(tools)
+    }
+
+    /// The module that `source` compiles to with `flags`, kept between runs.
+    pub fn compile(
+        &self,
+        workspace: &Workspace,
+        name: &str,
+        source: &Path,
+        flags: &[&str],
+    ) -> Result<PathBuf> {
+        workspace.cached((fs::read(source)?, REQUIREMENTS, flags), "module.vmfb", |output| {
+            eprintln!("Compiling {name} with {}", flags.last().unwrap_or(&"no flags"));
+            // A module records the path that its compiler was given.
+            let (folder, file) = source.parent().zip(source.file_name()).context("not a file")?;
+            let mut compiler = self.command("iree-compile");
+            compiler.current_dir(folder).arg(file).args(flags).arg("-o").arg(output);
+            compiler.run().with_context(|| format!("cannot compile {name}"))
+        })
     }
 
     pub fn bin(&self) -> &Path {

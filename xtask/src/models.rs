@@ -1,17 +1,17 @@
 //! Compiling a folder of TensorFlow Lite models, each with an input and its answer.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
-use crate::iree::{REQUIREMENTS, Tools, VMVX_FLAGS};
+use crate::iree::{REQUIREMENTS, Tools};
 use crate::process::Run;
 use crate::workspace::Workspace;
 
 const SOURCE: &str = "model.tflite";
 pub const MODULE: &str = "model.vmfb";
+const TOSA: &str = "model.mlir";
 pub const INPUT: &str = "input.npy";
 pub const EXPECTED: &str = "expected.npy";
 
@@ -50,12 +50,13 @@ impl ModelsOption {
     }
 }
 
-/// Fills `destination` with a folder for each model that holds its module, input and answer, and
-/// returns those folders.
+/// Fills `destination` with a folder for each model that holds its input, its answer and a module
+/// for each of `variants`, which are file names with compiler flags. Returns those folders.
 pub fn compile(
     workspace: &Workspace,
     tools: &Tools,
     sources: &[PathBuf],
+    variants: &[(&str, &[&str])],
     destination: &Path,
 ) -> Result<Vec<PathBuf>> {
     if destination.exists() {
@@ -63,11 +64,11 @@ pub fn compile(
     }
     let mut folders = Vec::new();
     for source in sources {
-        let module = cached_module(workspace, tools, &source.join(SOURCE))
-            .with_context(|| format!("cannot compile {}", source.display()))?;
         let folder = destination.join(source.file_name().context("a model has no name")?);
         fs::create_dir_all(&folder)?;
-        fs::copy(module, folder.join(MODULE))?;
+        for (name, flags) in variants {
+            fs::copy(module(workspace, tools, source, flags)?, folder.join(name))?;
+        }
         for file in [INPUT, EXPECTED] {
             fs::copy(source.join(file), folder.join(file))?;
         }
@@ -76,34 +77,27 @@ pub fn compile(
     Ok(folders)
 }
 
-fn cached_module(workspace: &Workspace, tools: &Tools, tflite: &Path) -> Result<PathBuf> {
-    let mut key = DefaultHasher::new();
-    (fs::read(tflite)?, REQUIREMENTS, VMVX_FLAGS).hash(&mut key);
-    let folder = workspace.target(&format!("models/cache/{:016x}", key.finish()));
-    let module = folder.join(MODULE);
-    if module.exists() {
-        return Ok(module);
-    }
+/// The model in the folder `source`, compiled with `flags`.
+pub fn module(
+    workspace: &Workspace,
+    tools: &Tools,
+    source: &Path,
+    flags: &[&str],
+) -> Result<PathBuf> {
+    let name = source.file_name().context("a model has no name")?.display().to_string();
+    tools.compile(workspace, &name, &tosa(workspace, tools, source)?, flags)
+}
 
-    eprintln!("Compiling {}", tflite.display());
-    fs::create_dir_all(&folder)?;
-    // The converter's own text output does not parse in IREE 3.14.
-    let bytecode = folder.join("model.mlirbc");
-    tools
-        .command("tosa-converter-for-tflite")
-        .arg(tflite)
-        .args(["--bytecode", "-o"])
-        .arg(&bytecode)
-        .run()?;
-    let text = tools.command("iree-opt").arg(&bytecode).read()?;
-    // Convolutions do not compile with a dynamic batch size.
-    fs::write(folder.join("model.mlir"), text.replace("tensor<?x", "tensor<1x"))?;
-    tools
-        .command("iree-compile")
-        .current_dir(&folder)
-        .args(["model.mlir", "-o", "unfinished.vmfb"])
-        .args(VMVX_FLAGS)
-        .run()?;
-    fs::rename(folder.join("unfinished.vmfb"), &module)?;
-    Ok(module)
+/// The model in the folder `source`, as MLIR text.
+pub fn tosa(workspace: &Workspace, tools: &Tools, source: &Path) -> Result<PathBuf> {
+    let tflite = source.join(SOURCE);
+    workspace.cached((fs::read(&tflite)?, REQUIREMENTS), TOSA, |output| {
+        // The converter's own text output does not parse in IREE 3.14.
+        let bytecode = output.with_extension("mlirbc");
+        let mut converter = tools.command("tosa-converter-for-tflite");
+        converter.arg(&tflite).args(["--bytecode", "-o"]).arg(&bytecode).run()?;
+        let text = tools.command("iree-opt").arg(&bytecode).read()?;
+        // Convolutions do not compile with a dynamic batch size.
+        Ok(fs::write(output, text.replace("tensor<?x", "tensor<1x"))?)
+    })
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 
 use crate::drivers::Drivers;
-use crate::iree::Tools;
+use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
 use crate::models::{self, ModelsOption};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
@@ -48,7 +48,13 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             cargo.env("YUREE_IREE_BIN", tools.bin());
             if has_vmla && !sources.is_empty() {
                 let compiled = workspace.target("models/test");
-                models::compile(workspace, &tools, &sources, &compiled)?;
+                let variants = [
+                    (models::MODULE, VMVX_FLAGS),
+                    ("cpu.vmfb", HOST_CPU_FLAGS),
+                    ("vulkan.vmfb", VULKAN_FLAGS),
+                    ("cuda.vmfb", CUDA_FLAGS),
+                ];
+                models::compile(workspace, &tools, &sources, &variants[..3], &compiled)?;
                 cargo.env("YUREE_MODELS", compiled);
             }
         }

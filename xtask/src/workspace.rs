@@ -1,10 +1,12 @@
 //! Where the checkout and its build products are.
 
 use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
 pub struct Workspace {
     root: PathBuf,
@@ -27,6 +29,27 @@ impl Workspace {
     /// A path under `target/`.
     pub fn target(&self, path: &str) -> PathBuf {
         self.root.join("target").join(path)
+    }
+
+    /// The file called `name` that `make` writes for `key`, made only if no earlier run has.
+    pub fn cached(
+        &self,
+        key: impl Hash,
+        name: &str,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let mut hasher = DefaultHasher::new();
+        key.hash(&mut hasher);
+        let folder = self.target(&format!("cache/{:016x}", hasher.finish()));
+        let file = folder.join(name);
+        if !file.exists() {
+            fs::create_dir_all(&folder)?;
+            // An interrupted run must not leave half a file under the final name.
+            let unfinished = tempfile::tempdir_in(&folder)?;
+            make(&unfinished.path().join(name))?;
+            fs::rename(unfinished.path().join(name), &file)?;
+        }
+        Ok(file)
     }
 
     /// The cargo that started xtask, in the root of the checkout.

@@ -153,7 +153,7 @@ fn damaged_bytecode_is_shown_up_to_the_damage() {
     let folder = Folder::new();
     let mut module = folder.read("add.vmfb");
     // The kernel's `vm.add.f32`.
-    let at = module.windows(2).position(|bytes| bytes == [0xE0, 0x0A]).unwrap();
+    let at = module.windows(2).rposition(|bytes| bytes == [0xE0, 0x0A]).unwrap();
     module[at + 1] = 0xFF;
     folder.write("damaged.vmfb", module);
     let outcome = folder.yuree("inspect --disassemble damaged.vmfb");

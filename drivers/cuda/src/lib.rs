@@ -1,0 +1,1 @@
+//! The CUDA driver of the Yuree runtime, loaded at run time.

@@ -1,0 +1,1 @@
+//! The Vulkan driver of the Yuree runtime, loaded at run time.
