@@ -1,12 +1,113 @@
 //! `cargo xtask firmware`
 
-use anyhow::{Result, bail};
+pub mod catalogue;
+pub mod image;
+pub mod qemu;
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
+
+use self::catalogue::{FIRMWARE, Modules};
+use self::image::Image;
+use self::qemu::Outcome;
+use crate::build::compile_cli;
+use crate::drivers::Drivers;
+use crate::models::ModelsOption;
+use crate::process::Run;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    /// The `yuree` whose memory figures are checked [default: build it]
+    #[arg(long, value_name = "FILE")]
+    yuree: Option<PathBuf>,
+    /// Runs Clippy on the firmware instead
+    #[arg(long)]
+    lint: bool,
+}
 
-pub fn run(_: &Workspace, _: &Options) -> Result<()> {
-    bail!("this task is not written yet")
+#[derive(clap::Args)]
+pub struct Selection {
+    /// The firmware to take [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(FIRMWARE.iter().map(|it| it.name)))]
+    names: Vec<String>,
+    #[command(flatten)]
+    models: ModelsOption,
+}
+
+impl Selection {
+    /// Builds, or lints, each chosen firmware whose model is at hand.
+    pub fn make(&self, workspace: &Workspace, lint: bool) -> Result<Vec<Image>> {
+        let models = self.models.find(workspace)?;
+        let mut images = Vec::new();
+        for firmware in FIRMWARE {
+            let (name, is_named) = (firmware.name, self.names.iter().any(|it| it == firmware.name));
+            if !is_named && !self.names.is_empty() {
+                continue;
+            }
+            match Image::make(workspace, firmware, &models, lint)? {
+                Some(image) => images.push(image),
+                None => {
+                    let reason = format!("the {name} firmware needs its model; give --models=DIR");
+                    ensure!(!is_named, reason);
+                    eprintln!("SKIPPED: {reason}");
+                }
+            }
+        }
+        Ok(images)
+    }
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let images = options.selection.make(workspace, options.lint)?;
+    if options.lint {
+        return Ok(());
+    }
+    for image in &images {
+        let firmware = image.firmware;
+        println!("{} on {}, emulated", firmware.name, firmware.board.target);
+        let outcome = if let Modules::Vmla(_) = firmware.modules {
+            let yuree = match &options.yuree {
+                Some(yuree) => yuree.clone(),
+                None => compile_cli(workspace, &Drivers::all(), None)?,
+            };
+            run_in_predicted_arena(image, &yuree)?
+        } else {
+            Outcome::of(image, None)?.ensure_passed(firmware.name)?
+        };
+        for line in outcome.log {
+            println!("    {line}");
+        }
+    }
+    Ok(())
+}
+
+/// Shows that the arena which `yuree inspect` asks for here is enough there, and 5% less is not.
+fn run_in_predicted_arena(image: &Image, yuree: &Path) -> Result<Outcome> {
+    let name = image.firmware.name;
+    let mut inspect = Command::new(yuree);
+    inspect.args(["inspect", "--json"]).args(&image.modules);
+    if !image.firmware.features.contains(&"lifted") {
+        inspect.arg("--engine=reference");
+    }
+    let report: serde_json::Value = serde_json::from_str(&inspect.read()?)?;
+    let predicted = report["arena_bytes"].as_u64().context("inspect gave no arena_bytes")?;
+    let mut outcome = Outcome::of(image, Some(predicted))?
+        .ensure_passed(name)
+        .with_context(|| format!("in the {predicted} bytes that `yuree inspect` asks for"))?;
+
+    let smaller = predicted * 100 / 105;
+    let starved = Outcome::of(image, Some(smaller))?;
+    ensure!(
+        !starved.passed && starved.log.iter().any(|line| line.contains("OutOfMemory")),
+        "`yuree inspect` asks for {predicted} bytes, but {name} did not run out in {smaller}:\n{}",
+        starved.log.join("\n")
+    );
+    outcome.log.push(format!("inspect's {predicted} bytes are enough, and {smaller} are not"));
+    Ok(outcome)
 }

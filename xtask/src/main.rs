@@ -2,6 +2,7 @@
 
 mod bench;
 mod build;
+mod cross;
 mod drivers;
 mod e2e;
 mod firmware;

@@ -1,0 +1,19 @@
+//! Gives the linker the board's memory map.
+
+use std::path::Path;
+use std::{env, fs};
+
+fn main() {
+    let (target, folder) = (env::var("TARGET").unwrap(), env::var("OUT_DIR").unwrap());
+    let map = format!("memory/{target}.x");
+    fs::copy(&map, Path::new(&folder).join("memory.x"))
+        .unwrap_or_else(|error| panic!("cannot read the board's memory map, {map}: {error}"));
+    println!("cargo::rerun-if-changed={map}");
+    println!("cargo::rustc-link-search={folder}");
+    // cortex-m-rt's script includes the map by itself.
+    if target.starts_with("riscv") {
+        println!("cargo::rustc-link-arg=-Tmemory.x");
+    }
+    println!("cargo::rustc-link-arg=-Tlink.x");
+    println!("cargo::rustc-link-arg=-Tdefmt.x");
+}

@@ -1,0 +1,17 @@
+//! Spots a keyword in a second of speech, with MLPerf Tiny's kws_int8.
+
+#![no_std]
+#![no_main]
+
+use firmware::sample::Sample;
+use firmware::{board, include_sample};
+use yuree_core::StaticArena;
+use yuree_vmla::Vmla;
+
+static ARENA: StaticArena<{ 128 * 1024 }> = StaticArena::new();
+static SAMPLE: Sample = include_sample!([1, 49, 10, 1]);
+
+#[board::entry]
+fn main() -> ! {
+    board::run(|| SAMPLE.is_right(ARENA.take().unwrap_or_default(), &mut Vmla::new()))
+}

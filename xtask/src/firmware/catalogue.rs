@@ -1,0 +1,95 @@
+//! The firmware that is built, the boards that it runs on, and its limits.
+
+const KIB: u64 = 1024;
+
+pub struct Board {
+    pub target: &'static str,
+    /// The emulator and the flags that choose its machine.
+    pub qemu: &'static [&'static str],
+}
+
+const CORTEX_M4: Board =
+    Board { target: "thumbv7em-none-eabihf", qemu: &["qemu-system-arm", "-M", "mps2-an386"] };
+const CORTEX_M0: Board =
+    Board { target: "thumbv6m-none-eabi", qemu: &["qemu-system-arm", "-M", "microbit"] };
+const RV32: Board = Board {
+    target: "riscv32imac-unknown-none-elf",
+    qemu: &["qemu-system-riscv32", "-M", "virt", "-bios", "none"],
+};
+
+/// Where the modules in a firmware's flash come from.
+pub enum Modules {
+    /// Files in the checkout.
+    Committed(&'static [&'static str]),
+    /// One of the models, compiled for `vmla`.
+    Vmla(&'static str),
+}
+
+pub struct Firmware {
+    pub name: &'static str,
+    /// The file in `examples/firmware/src/bin`.
+    pub program: &'static str,
+    pub board: Board,
+    pub features: &'static [&'static str],
+    pub opt_level: &'static str,
+    pub modules: Modules,
+    pub limits: Limits,
+}
+
+/// The most bytes that are allowed.
+pub struct Limits {
+    pub flash: Option<u64>,
+    pub arena: Option<u64>,
+    pub stack: Option<u64>,
+    pub ram: Option<u64>,
+}
+
+const UNLIMITED: Limits = Limits { flash: None, arena: None, stack: None, ram: None };
+const MULTIPLY: &str = "examples/firmware/fixtures/multiply.vmfb";
+const DIGITS: &str = "examples/digits/digits.vmfb";
+
+/// The first of these may take at most one instruction for every so many of the second's.
+pub const LEAST_SPEED_UP: (&str, &str, u64) = ("kws", "kws-reference", 10);
+
+const MINIMAL: Firmware = Firmware {
+    name: "minimal",
+    program: "minimal",
+    board: CORTEX_M4,
+    features: &[],
+    opt_level: "'z'",
+    modules: Modules::Committed(&[MULTIPLY]),
+    limits: Limits { flash: Some(64 * KIB), arena: Some(6 * KIB), stack: Some(4 * KIB), ram: None },
+};
+
+const KWS: Firmware = Firmware {
+    name: "kws",
+    program: "keywords",
+    board: CORTEX_M4,
+    features: &["lifted"],
+    opt_level: "'s'",
+    modules: Modules::Vmla("kws_int8"),
+    limits: Limits { ram: Some(96 * KIB), ..UNLIMITED },
+};
+
+pub const FIRMWARE: &[Firmware] = &[
+    MINIMAL,
+    KWS,
+    Firmware { name: "kws-reference", features: &[], ..KWS },
+    Firmware { name: "kws-rv32", board: RV32, ..KWS },
+    Firmware {
+        name: "hello-m0",
+        program: "sine",
+        board: CORTEX_M0,
+        modules: Modules::Vmla("hello_world_int8"),
+        limits: Limits { ram: Some(16 * KIB), ..UNLIMITED },
+        ..MINIMAL
+    },
+    Firmware { name: "shared", program: "shared", board: CORTEX_M0, limits: UNLIMITED, ..MINIMAL },
+    Firmware {
+        name: "slices",
+        program: "slices",
+        modules: Modules::Committed(&[DIGITS, MULTIPLY]),
+        limits: UNLIMITED,
+        ..KWS
+    },
+];

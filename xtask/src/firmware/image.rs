@@ -1,0 +1,108 @@
+//! Building one firmware, and what its file says of its size.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+
+use super::catalogue::{Firmware, Modules};
+use crate::cross::Target;
+use crate::iree::{Tools, VMVX_FLAGS};
+use crate::models;
+use crate::process::Run;
+use crate::workspace::Workspace;
+
+pub struct Image {
+    pub firmware: &'static Firmware,
+    pub path: PathBuf,
+    /// The modules that it holds.
+    pub modules: Vec<PathBuf>,
+}
+
+/// Bytes that are known without running the firmware.
+pub struct Footprint {
+    /// Without the modules.
+    pub flash: u64,
+    pub modules: u64,
+    /// RAM in statics other than the arena.
+    pub statics: u64,
+}
+
+impl Image {
+    /// Runs cargo's `subcommand` on the firmware. `None` if its model is not among `models`.
+    pub fn make(
+        workspace: &Workspace,
+        firmware: &'static Firmware,
+        models: &[PathBuf],
+        lint: bool,
+    ) -> Result<Option<Self>> {
+        let mut cargo = cargo(workspace, firmware, if lint { "clippy" } else { "build" })?;
+        let modules = match firmware.modules {
+            Modules::Committed(files) => files.iter().map(|it| workspace.root().join(it)).collect(),
+            Modules::Vmla(name) => {
+                let Some(source) = models.iter().find(|folder| folder.ends_with(name)) else {
+                    return Ok(None);
+                };
+                let tools = Tools::install(workspace)?;
+                let module = models::module(workspace, &tools, source, VMVX_FLAGS)?;
+                embed(&mut cargo, &module, source)?;
+                vec![module]
+            }
+        };
+        let folder = workspace.target("firmware");
+        let path = folder.join(firmware.name).with_extension("elf");
+        if lint {
+            cargo.args(["--", "--deny=warnings"]).run()?;
+        } else {
+            cargo.run()?;
+            fs::copy(
+                folder.join(firmware.board.target).join("release").join(firmware.program),
+                &path,
+            )?;
+        }
+        Ok(Some(Self { firmware, path, modules }))
+    }
+
+    pub fn footprint(&self) -> Result<Footprint> {
+        let bytes = fs::read(&self.path)?;
+        let file = object::File::parse(&*bytes)?;
+        let (mut flash, mut ram) = (0, 0);
+        for section in file.sections() {
+            match (section.kind(), section.name()?) {
+                (SectionKind::Text | SectionKind::ReadOnlyData, _) => flash += section.size(),
+                (_, ".data") => (flash, ram) = (flash + section.size(), ram + section.size()),
+                (_, ".bss" | ".uninit") => ram += section.size(),
+                _ => {}
+            }
+        }
+        let mut symbols = file.symbols();
+        let arena = symbols.find(|symbol| symbol.name().is_ok_and(|name| name.contains("5ARENA")));
+        // A `StaticArena` is its bytes and a lock, padded to their alignment.
+        let arena = arena.context("the firmware has no static called ARENA")?.size() - 64;
+        let modules = self.modules.iter().map(|module| Ok(fs::metadata(module)?.len()));
+        let modules = modules.sum::<Result<u64>>()?;
+        Ok(Footprint { flash: flash - modules, modules, statics: ram - arena })
+    }
+}
+
+fn cargo(workspace: &Workspace, firmware: &Firmware, subcommand: &str) -> Result<Command> {
+    let mut cargo = Target::named(firmware.board.target)?.cargo(workspace, subcommand, &[])?;
+    cargo
+        .current_dir(workspace.root().join("examples/firmware"))
+        .args(["--quiet", "--release", "--bin", firmware.program])
+        .arg(format!("--features={}", firmware.features.join(",")))
+        .arg(format!("--config=profile.release.opt-level={}", firmware.opt_level))
+        .arg("--target-dir")
+        .arg(workspace.target("firmware"));
+    Ok(cargo)
+}
+
+/// Tells the firmware which files to put in flash.
+fn embed(cargo: &mut Command, module: &Path, source: &Path) -> Result<()> {
+    cargo.env("MODULE", module);
+    cargo.env("INPUT", fs::canonicalize(source.join(models::INPUT))?);
+    cargo.env("EXPECTED", fs::canonicalize(source.join(models::EXPECTED))?);
+    Ok(())
+}
