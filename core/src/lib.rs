@@ -17,9 +17,12 @@ pub mod limits;
 mod log;
 pub mod memory;
 mod modules;
+#[cfg(feature = "parameters")]
+pub mod parameters;
 mod runtime;
 mod tensor;
 pub mod vm;
+mod workers;
 
 pub use element::{Element, ElementClass, ElementType};
 pub use error::{Defect, Error, Fault, Text};
@@ -28,4 +31,5 @@ pub use fuel::Fuel;
 pub use memory::{MemoryUse, StaticArena};
 pub use modules::Tracer;
 pub use runtime::{Call, Outputs, Runtime, Step, Value};
-pub use tensor::{Shape, Tensor, TensorMut, TensorType};
+pub use tensor::{DeviceTensor, Shape, Tensor, TensorMut, TensorType};
+pub use workers::{Tasks, Workers};

@@ -20,5 +20,9 @@ pub const JOINED_FENCES: usize = 1024;
 pub const DEVICES: usize = 4;
 /// Native modules that an embedder adds to a runtime.
 pub const NATIVE_MODULES: usize = 6;
+/// Bytecode modules that are linked together.
+pub const MODULES: usize = 8;
+/// Parameter files of a runtime.
+pub const PARAMETER_FILES: usize = 16;
 /// Inputs of one call that are borrowed. Further ones are copied into the arena.
 pub const BORROWED_INPUTS: usize = 14;

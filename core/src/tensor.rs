@@ -167,6 +167,17 @@ impl<'d> Tensor<'d> {
     }
 }
 
+/// An input that is already in the memory of the runtime's first device, and stays the caller's.
+///
+/// The function may update it in place. A driver gives the token for a buffer of the application's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceTensor {
+    /// The shape and the element type.
+    pub tensor_type: TensorType,
+    /// The device's token for the memory, which holds the elements from its start.
+    pub allocation: u64,
+}
+
 /// An input that the function may write: a tensor updated in place, or storage for a result.
 ///
 /// The data can be read again once this, its copies and the call are gone.

@@ -4,7 +4,7 @@ use core::fmt::{Display, Formatter, Result};
 
 use super::{Defect, Error, Fault};
 
-const RECOMPILE: &str = "compile it again with IREE 3.12 to 3.14";
+const RECOMPILE: &str = "compile it again with IREE 3.0 to 3.14";
 
 impl Display for Error {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
@@ -16,7 +16,10 @@ impl Display for Error {
                 write!(f, "the module is damaged: {defect}; copy or compile it again")
             }
             Self::UnsupportedVersion { major, minor } => {
-                write!(f, "the module has bytecode version {major}.{minor}, not 17.0: {RECOMPILE}")
+                write!(
+                    f,
+                    "the module has bytecode version {major}.{minor}, not 15.0 to 17.0: {RECOMPILE}"
+                )
             }
             Self::MissingFeature { feature } => write!(
                 f,
@@ -25,7 +28,7 @@ impl Display for Error {
             Self::MissingImport { name, signature } => write!(
                 f,
                 "the module imports `{name}` with signature {signature}, which this runtime lacks: \
-                 add a native module that has it, or {RECOMPILE} and the default execution model"
+                 load the module that has it first, or {RECOMPILE}"
             ),
             Self::NoDevice { formats, supported } => write!(
                 f,
@@ -39,6 +42,22 @@ impl Display for Error {
             Self::UnknownDevice { index, count } => {
                 write!(f, "no device has number {index}: the driver has {count}, counted from 0")
             }
+            Self::Device { driver, message } => write!(f, "{driver}: {message}"),
+            Self::MissingScope { scope } => write!(
+                f,
+                "the module reads parameters from scope `{scope}`: give it a file for that scope"
+            ),
+            Self::MissingParameter { scope, name } => write!(
+                f,
+                "no file of scope `{scope}` has the parameter `{name}`: \
+                 give the file that was saved with this module"
+            ),
+            Self::ShortParameter { name, expected, given } => write!(
+                f,
+                "the module reads {expected} bytes of the parameter `{name}`, which has {given}: \
+                 check its shape and element type"
+            ),
+            Self::BadArchive { reason } => write!(f, "not a usable .irpa archive: {reason}"),
             Self::NotLoaded => f.write_str("no module is loaded: load one first"),
             Self::UnknownFunction { name, exports } => {
                 write!(f, "the module has no function `{name}`: it exports [{exports}]")
@@ -102,6 +121,9 @@ impl Display for Fault {
             Self::Deadlock => "the program waits for a fence that nothing will signal",
             Self::AbsentImport => "the program called an optional import that this runtime lacks",
             Self::Unsupported => "unsupported operation: Yuree has no collectives or channels",
+            Self::WrongMemory => {
+                "a buffer is not in the memory of the device that uses it: give a GPU program one device"
+            }
             Self::Reported => "a native function failed without reporting why",
         })
     }

@@ -55,6 +55,39 @@ pub enum Error {
         /// How many devices the driver has.
         count: usize,
     },
+    /// A device failed. [`Runtime::device_error`](crate::Runtime::device_error) has the details.
+    Device {
+        /// The driver's name.
+        driver: &'static str,
+        /// What went wrong, in short.
+        message: Text<94>,
+    },
+    /// The module reads parameters from a scope that no file was given for.
+    MissingScope {
+        /// The scope, which may be empty.
+        scope: Text<62>,
+    },
+    /// No file of the scope has a parameter that the module reads.
+    MissingParameter {
+        /// The scope.
+        scope: Text<22>,
+        /// The parameter's name.
+        name: Text<86>,
+    },
+    /// A parameter is shorter than the module expects.
+    ShortParameter {
+        /// The parameter's name.
+        name: Text<86>,
+        /// The bytes that the module reads.
+        expected: u64,
+        /// The bytes that it has.
+        given: u64,
+    },
+    /// A parameter archive cannot be read.
+    BadArchive {
+        /// Why not.
+        reason: &'static str,
+    },
     /// No module is loaded.
     NotLoaded,
     /// The module exports no function of that name.
@@ -182,6 +215,8 @@ pub enum Fault {
     AbsentImport,
     /// The operation is one that Yuree does not have, such as a collective.
     Unsupported,
+    /// A buffer was used on a device that cannot reach its memory.
+    WrongMemory,
     /// Stands for the error last given to [`Store::report`](crate::memory::Store::report).
     Reported,
 }

@@ -16,24 +16,33 @@ impl<'a> Table<'a> {
         Some(Self { buffer, at: follow(buffer, at)? })
     }
 
+    /// A `uint32` or `int32` field. One that has its default value is absent.
     pub fn u32(self, field: usize) -> Option<u32> {
         array(self.buffer, self.field(field)?).map(u32::from_le_bytes)
     }
 
+    /// A struct that is stored inline, as its `N` bytes.
+    pub fn inline<const N: usize>(self, field: usize) -> Option<[u8; N]> {
+        array(self.buffer, self.field(field)?)
+    }
+
+    /// A `uint64` field.
     pub fn u64(self, field: usize) -> Option<u64> {
         array(self.buffer, self.field(field)?).map(u64::from_le_bytes)
     }
 
+    /// A field that is a table.
     pub fn table(self, field: usize) -> Option<Self> {
         Self::behind(self.buffer, self.field(field)?)
     }
 
+    /// Whether the field is present.
     pub fn has(self, field: usize) -> bool {
         self.field(field).is_some()
     }
 
     /// Where the items of a vector lie, if all of them are in the buffer.
-    pub fn vector(self, field: usize, item_size: usize) -> Option<Vector> {
+    pub(crate) fn vector(self, field: usize, item_size: usize) -> Option<Vector> {
         let at = follow(self.buffer, self.field(field)?)?;
         let count = u32::from_le_bytes(array(self.buffer, at)?);
         let start = at + 4;
@@ -41,9 +50,15 @@ impl<'a> Table<'a> {
         fits.then_some(Vector { start: start as u32, count })
     }
 
+    /// A string, or a vector of bytes.
     pub fn bytes(self, field: usize) -> Option<&'a [u8]> {
-        let vector = self.vector(field, 1)?;
-        self.buffer.get(vector.start as usize..)?.get(..vector.len())
+        self.items(field, 1)
+    }
+
+    /// The bytes of a vector of numbers or structs.
+    pub fn items(self, field: usize, item_size: usize) -> Option<&'a [u8]> {
+        let vector = self.vector(field, item_size)?;
+        self.buffer.get(vector.start as usize..)?.get(..vector.len() * item_size)
     }
 
     /// The tables of a vector. An absent vector has none.
@@ -67,7 +82,7 @@ impl<'a> Table<'a> {
 /// The place of a vector's items in a buffer.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Vector {
+pub(crate) struct Vector {
     pub start: u32,
     pub count: u32,
 }
@@ -85,7 +100,7 @@ impl Vector {
 }
 
 #[inline]
-pub fn array<const N: usize>(buffer: &[u8], at: usize) -> Option<[u8; N]> {
+pub(crate) fn array<const N: usize>(buffer: &[u8], at: usize) -> Option<[u8; N]> {
     buffer.get(at..)?.first_chunk().copied()
 }
 

@@ -1,9 +1,11 @@
-//! Checked views of `.vmfb` files, used in place and at any alignment.
+//! Checked views of `.vmfb` and `.irpa` files, used in place and at any alignment.
 
 #![forbid(unsafe_code)]
 
 mod container;
-mod flatbuffer;
+pub mod flatbuffer;
+#[cfg(feature = "parameters")]
+pub(crate) mod irpa;
 mod module;
 mod signature;
 

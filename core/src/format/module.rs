@@ -34,7 +34,9 @@ mod field {
     pub const RODATA_LENGTH: usize = 4;
 }
 
-const BYTECODE_VERSION: (u16, u16) = (17, 0);
+/// The major versions of bytecode from compilers 3.0 to 3.14. Later ones only add instructions.
+const OLDEST_BYTECODE: u16 = 15;
+const NEWEST_BYTECODE: u16 = 17;
 const OPTIONAL_IMPORT: u32 = 2;
 const FORMAT_PREFIXES: [&str; 9] = [
     "vmvx-",
@@ -137,8 +139,10 @@ impl<'a> Module<'a> {
         let root = Table::behind(&file[range.clone()], 0).ok_or(Defect::Table)?;
         let version = root.u32(field::BYTECODE_VERSION).ok_or(Defect::Table)?;
         let (major, minor) = ((version >> 16) as u16, version as u16);
-        if (major, minor) != BYTECODE_VERSION {
+        if !(OLDEST_BYTECODE..=NEWEST_BYTECODE).contains(&major) || minor != 0 {
             return Err(Error::UnsupportedVersion { major, minor });
+        } else if major != NEWEST_BYTECODE && !cfg!(feature = "older-compilers") {
+            return Err(Error::MissingFeature { feature: "older-compilers" });
         }
         let vector = |field, item_size| match root.vector(field, item_size) {
             None if root.has(field) => Err(Defect::Table),
@@ -243,6 +247,12 @@ impl<'a> Module<'a> {
     /// How many functions the module imports.
     pub fn import_count(&self) -> u32 {
         self.layout.imports.count
+    }
+
+    /// Every import.
+    pub fn imports(&self) -> impl Iterator<Item = Import<'a>> + use<'a> {
+        let module = *self;
+        (0..).map_while(move |index| module.import(index))
     }
 
     /// The import at position `index`.

@@ -50,8 +50,21 @@ impl<'s> BufferRange<'s> {
         Ok(Self { offset: self.offset + offset, length, ..self })
     }
 
-    /// The bytes.
+    /// The length in bytes.
+    pub fn len(self) -> u64 {
+        self.length
+    }
+
+    /// Whether there are no bytes.
+    pub fn is_empty(self) -> bool {
+        self.length == 0
+    }
+
+    /// The bytes, which must be in the host's memory.
     pub fn span(self) -> Result<Span<'s>, Fault> {
+        if self.buffer.is_on_device() {
+            return Err(Fault::WrongMemory);
+        }
         self.buffer.span().slice(self.offset, self.length)
     }
 
@@ -104,11 +117,13 @@ impl<'s> BufferView<'s> {
         self.0.record::<ViewRecord>().get().encoding
     }
 
-    /// The bytes of the elements, if the buffer has that many.
-    pub fn data(self) -> Result<Span<'s>, Fault> {
-        let (tensor, span) = (self.tensor_type(), self.buffer()?.bytes().span());
-        let (expected, given) = (tensor.byte_length(), span.len() as u64);
-        span.slice(0, expected)
-            .map_err(|_| self.0.store().report(Error::DataLength { tensor, expected, given }))
+    /// The range of the elements, if the buffer has that many.
+    pub fn elements(self) -> Result<BufferRange<'s>, Fault> {
+        let (tensor, buffer) = (self.tensor_type(), self.buffer()?);
+        let (expected, given) = (tensor.byte_length(), buffer.bytes().len());
+        if expected > given {
+            return Err(self.0.store().report(Error::DataLength { tensor, expected, given }));
+        }
+        buffer.range(0, expected)
     }
 }

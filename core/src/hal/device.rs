@@ -8,8 +8,8 @@ use crate::memory::{Buffer, Handle, Object, Owned, Root, Span, Store};
 
 /// Something that runs kernels.
 ///
-/// A device keeps what belongs to a module in objects in the arena, so loading another module, or
-/// dropping a paused call, frees it without the device's help.
+/// What a device keeps in objects in the arena is freed without its help. Anything else that
+/// belongs to a module it frees in [`Device::unload`].
 pub trait Device: Send {
     /// The names that programs select the device by, such as `local`.
     fn identifiers(&self) -> &[&str];
@@ -21,6 +21,20 @@ pub trait Device: Send {
     fn query(&self, category: Span<'_>, key: Span<'_>) -> Option<i64> {
         let about_threads = category.equals("hal.device") || category.equals("hal.dispatch");
         (about_threads && key.equals("concurrency")).then_some(1)
+    }
+
+    /// What its kernels assume of buffers in the host's memory: a power of two, up to 64.
+    ///
+    /// The runtime allocates so, and copies the constants and inputs that lie otherwise. A program
+    /// chooses its own offsets into those buffers.
+    fn alignment(&self) -> usize {
+        1
+    }
+
+    /// Its own memory, if it does not work in the host's.
+    #[cfg(feature = "device-memory")]
+    fn memory(&mut self) -> Option<&mut dyn super::DeviceMemory> {
+        None
     }
 
     /// Prepares the kernels in `code`, whose format is one of its own.
@@ -39,8 +53,22 @@ pub trait Device: Send {
     /// Carries out a submission's commands, in order, as far as the fuel allows.
     ///
     /// While the result is pending, this is called again with the same submission. A device that
-    /// works in host memory needs only [`Submission::run_on_host`].
+    /// works in host memory needs only [`Submission::run_on_host`]. One with memory of its own may
+    /// be ready as soon as the work is queued, if it is done with the host's memory by then.
     fn submit(&mut self, submission: Submission<'_>) -> Result<Poll<()>, Fault>;
+
+    /// Waits for all work that is queued, when a program waits for a fence and when a call ends.
+    fn wait(&mut self, _store: &Store<'_>) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Frees all executables and allocations. No object that names one is left.
+    fn unload(&mut self) {}
+
+    /// The whole story behind the last [`Error::Device`](crate::Error::Device) that it reported.
+    fn cause(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        None
+    }
 }
 
 crate::handle! {
@@ -68,8 +96,14 @@ impl<'s> DeviceRef<'s> {
 }
 
 crate::handle! {
-    /// A `hal.allocator`. Every device's buffers come from the arena.
+    /// A `hal.allocator`: the position of its device.
     pub(crate) struct Allocator: ALLOCATOR
+}
+
+impl Allocator<'_> {
+    pub fn device(self) -> u32 {
+        self.0.record().get()
+    }
 }
 
 crate::handle! {

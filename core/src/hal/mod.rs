@@ -9,6 +9,8 @@ mod buffer;
 mod command_buffer;
 mod device;
 mod fence;
+#[cfg(feature = "device-memory")]
+mod memory;
 mod registry;
 mod submission;
 
@@ -18,6 +20,8 @@ pub(crate) use command_buffer::{CommandBuffer, Place, Workgroups};
 pub use device::Device;
 pub(crate) use device::{Allocator, DeviceRef, Executable};
 pub(crate) use fence::{Fence, FenceState};
-pub use registry::{Driver, Registry};
+#[cfg(feature = "device-memory")]
+pub use memory::{DeviceMemory, DeviceRange, Memory};
+pub use registry::{Driver, OpenError, Registry, Unavailable};
 pub(crate) use registry::{no_device, runs};
 pub use submission::{Command, Dispatch, Submission};

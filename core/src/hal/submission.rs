@@ -3,6 +3,8 @@
 use core::cell::Cell;
 use core::task::Poll;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::command_buffer::{COPY, DISPATCH_INDIRECT, EXECUTABLE, FILL, NEXT, Recorded};
 use super::{BufferRange, CommandBuffer, DeviceRef, Place};
 use crate::Fault;
@@ -17,6 +19,14 @@ const PIECE: u64 = 4096;
 crate::handle! {
     /// A command buffer on its way through a device, with its table of bindings.
     pub struct Submission: PRIVATE
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    progress: u64,
+    device: u32,
+    reuse_key: u32,
 }
 
 /// What a device is asked to do next. Every range is inside its buffer.
@@ -57,8 +67,10 @@ impl<'s> Submission<'s> {
     ) -> Result<Owned<'s, Self>, Fault> {
         let first = commands.commands_for(device)?;
         let (store, count) = (device.object().store(), table.len());
+        let header =
+            Header { progress: 0, device: device.index(), reuse_key: commands.reuse_key() };
         let submission: Owned<Self> =
-            store.create(0u64, count as u64 * 16, FIRST_BINDING + count)?;
+            store.create(header, count as u64 * 16, FIRST_BINDING + count)?;
         submission.object().slot(COMMAND).put(first.map(Handle::retain));
         for (index, range) in table.enumerate() {
             if let Some((buffer, offset, length)) = range?.map(BufferRange::parts) {
@@ -74,6 +86,12 @@ impl<'s> Submission<'s> {
         self.0.store()
     }
 
+    /// For a command buffer that may be submitted again, a number that no other of this module's
+    /// has. Its commands never change, but their bindings and their indirect counts may.
+    pub fn reuse_key(self) -> Option<u32> {
+        Some(self.0.record::<Header>().get().reuse_key).filter(|&key| key != 0)
+    }
+
     /// The command to carry out, or `None` when all are done.
     pub fn command(self) -> Result<Option<Command<'s>>, Fault> {
         let Some(command) = self.0.slot(COMMAND).get().map(Recorded::assume) else {
@@ -83,7 +101,7 @@ impl<'s> Submission<'s> {
         Ok(Some(match record.operation {
             FILL => {
                 let (target, [low, high, size]) = (self.resolve(command.place(0))?, record.words);
-                if target.parts().2 & u64::from(size - 1) != 0 {
+                if target.len() & u64::from(size - 1) != 0 {
                     return Err(Fault::InvalidArgument);
                 }
                 let pattern = u64::from(high) << 32 | u64::from(low);
@@ -91,7 +109,7 @@ impl<'s> Submission<'s> {
             }
             COPY => {
                 let source = self.resolve(command.place(0))?;
-                let target = self.resolve(command.place(1))?.part(0, source.parts().2)?;
+                let target = self.resolve(command.place(1))?.part(0, source.len())?;
                 Command::Copy { source, target }
             }
             _ => Command::Dispatch(Dispatch { submission: self, command }),
@@ -171,6 +189,12 @@ impl<'s> Submission<'s> {
             let buffer = self.0.slot(FIRST_BINDING + index).get().ok_or(Fault::NullRef)?;
             BufferRange::whole(Buffer::assume(buffer)).part(offset, length)?
         };
+        #[cfg(feature = "device-memory")]
+        if let Some((device, ..)) = base.parts().0.device_place()
+            && device != self.0.record::<Header>().get().device
+        {
+            return Err(Fault::WrongMemory);
+        }
         base.part(place.offset, place.length)
     }
 
@@ -179,7 +203,7 @@ impl<'s> Submission<'s> {
     }
 
     fn table(self) -> &'s [Cell<[u64; 2]>] {
-        self.0.array(size_of::<u64>(), self.0.slots().skip(FIRST_BINDING).iter().len())
+        self.0.array(size_of::<Header>(), self.0.slots().skip(FIRST_BINDING).iter().len())
     }
 }
 
@@ -195,12 +219,19 @@ impl<'s> Dispatch<'s> {
     }
 
     /// How many workgroups there are along x, y and z. Any may be zero.
+    ///
+    /// A device with memory of its own must first look at [`Dispatch::indirect_workgroups`].
     pub fn workgroups(self) -> Result<[u32; 3], Fault> {
-        let record = self.command.record();
-        if record.operation != DISPATCH_INDIRECT {
-            return Ok(record.words);
+        match self.indirect_workgroups()? {
+            Some(counts) => counts.span()?.get(0),
+            None => Ok(self.command.record().words),
         }
-        self.binding_at(self.binding_count())?.span()?.get(0)
+    }
+
+    /// Where the three `u32` counts are, if they are read when the dispatch runs.
+    pub fn indirect_workgroups(self) -> Result<Option<BufferRange<'s>>, Fault> {
+        let is_indirect = self.command.record().operation == DISPATCH_INDIRECT;
+        is_indirect.then(|| self.binding_at(self.binding_count())).transpose()
     }
 
     /// The dispatch's 32-bit constants.

@@ -25,16 +25,29 @@ struct Record {
     preserved: i32,
     region: Region,
     writable: u8,
-    padding: [u8; 2],
+    /// Whose memory it is, in [`Region::DEVICE`].
+    device: u8,
+    padding: u8,
 }
 
 impl<'s> Buffer<'s> {
     /// Makes a writable buffer of `length` zero bytes in the arena.
     pub fn new(store: &'s Store<'s>, kind: Kind, length: u64) -> Result<Owned<'s, Self>, Fault> {
-        let alignment = if length < LEAST_ALIGNED_LENGTH { 8 } else { ALIGNMENT as u64 };
+        Self::aligned(store, kind, length, 1)
+    }
+
+    /// As [`Buffer::new`], at a multiple of `alignment`, which is a power of two up to 64.
+    pub fn aligned(
+        store: &'s Store<'s>,
+        kind: Kind,
+        length: u64,
+        alignment: usize,
+    ) -> Result<Owned<'s, Self>, Fault> {
+        let least = if length < LEAST_ALIGNED_LENGTH { 8 } else { ALIGNMENT };
+        let alignment = alignment.clamp(least, ALIGNMENT) as u64;
         let before_data = size_of::<Record>() as u64;
         let object = store.allocate(kind, length.saturating_add(before_data + alignment - 8), 1)?;
-        let offset = (object.data_offset() + before_data).next_multiple_of(alignment);
+        let offset = (object.data_offset() + before_data + alignment - 1) & !(alignment - 1);
         object.record().set(Record { offset, length, writable: 1, ..Record::zeroed() });
         Ok(object.assume())
     }
@@ -63,8 +76,10 @@ impl<'s> Buffer<'s> {
 
     /// Makes a buffer of `kind` that shares `length` of this one's bytes, and keeps them alive.
     pub fn share(self, kind: Kind, offset: u64, length: u64) -> Result<Owned<'s, Self>, Fault> {
-        self.span().slice(offset, length)?;
         let record = self.record();
+        if record.length.checked_sub(offset).is_none_or(|rest| length > rest) {
+            return Err(Fault::OutOfBounds);
+        }
         let record = Record { offset: record.offset + offset, length, preserved: 0, ..record };
         let part = Self::with_record(self.0.store(), kind, record)?;
         part.object().slot(OWNER).set(self.owner());
@@ -87,7 +102,7 @@ impl<'s> Buffer<'s> {
         self.len() == 0
     }
 
-    /// The bytes.
+    /// The bytes. There are none if they are in a device's own memory.
     #[inline(always)]
     pub fn span(self) -> Span<'s> {
         let record = self.record();
@@ -101,7 +116,19 @@ impl<'s> Buffer<'s> {
     /// Whether both are the same constant of the module. Each use of a constant makes a new buffer.
     pub(crate) fn is_same_constant(self, other: Self) -> bool {
         let (a, b) = (self.record(), other.record());
-        [a.region, b.region] == [Region::MODULE; 2] && (a.offset, a.length) == (b.offset, b.length)
+        (a.region, a.offset, a.length) == (b.region, b.offset, b.length)
+            && self.span().as_constant().is_some()
+    }
+
+    /// Whether the bytes may be written through this buffer.
+    pub fn is_writable(self) -> bool {
+        self.record().writable != 0
+    }
+
+    /// Whether the bytes are in a device's own memory.
+    #[inline]
+    pub(crate) fn is_on_device(self) -> bool {
+        cfg!(feature = "device-memory") && self.record().region == Region::DEVICE
     }
 
     /// Adds `change` to the allocation's count of preservations, and gives the new count.
@@ -160,5 +187,35 @@ impl<'s> Buffer<'s> {
     #[inline(always)]
     fn record(self) -> Record {
         self.0.record().get()
+    }
+}
+
+/// A buffer that owns device memory has the device's token after its record, and a second slot.
+#[cfg(feature = "device-memory")]
+impl<'s> Buffer<'s> {
+    /// Makes a buffer over the memory of `device` that `allocate` gives the token of.
+    pub(crate) fn on_device(
+        store: &'s Store<'s>,
+        device: u32,
+        length: u64,
+        allocate: impl FnOnce() -> Result<u64, Fault>,
+    ) -> Result<Owned<'s, Self>, Fault> {
+        let object = store.allocate(Kind::HAL_BUFFER, size_of::<Record>() as u64 + 8, 2)?;
+        let (region, device) = (Region::DEVICE, device as u8);
+        object.record().set(Record { length, region, device, writable: 1, ..Record::zeroed() });
+        object.array(size_of::<Record>(), 1)[0].set(allocate()?);
+        Ok(object.assume())
+    }
+
+    /// The device, its token for the allocation, and this buffer's offset in that.
+    pub(crate) fn device_place(self) -> Option<(u32, u64, u64)> {
+        let Record { device, offset, .. } = self.record();
+        let token = || self.owner().0.array(size_of::<Record>(), 1)[0].get();
+        self.is_on_device().then(|| (device.into(), token(), offset))
+    }
+
+    /// For a buffer made by [`Buffer::on_device`], the slot of the one made before it.
+    pub(crate) fn earlier_allocation(self) -> super::Slot<'s> {
+        self.0.slot(OWNER + 1)
     }
 }

@@ -20,7 +20,7 @@ macro_rules! kinds {
                 match name.get(..end) {
                     Some("vm.ref" | "vm.variant") => Self::ANY,
                     name => NAMES.iter().position(|&known| Some(known) == name)
-                        .map_or(Self::UNKNOWN, |code| Self(code as u8)),
+                        .map_or(Self::FOREIGN, |code| Self(code as u8)),
                 }
             }
         }
@@ -50,8 +50,8 @@ kinds! {
 impl Kind {
     /// An object of the runtime or a driver that programs never hold.
     pub const PRIVATE: Self = Self(254);
-    /// A type that this runtime has no objects of.
-    const UNKNOWN: Self = Self(255);
+    /// Any type of a native module's own. Each object says which.
+    pub const FOREIGN: Self = Self(255);
 
     /// Whether a place of this kind may hold an object of kind `actual`.
     #[inline]

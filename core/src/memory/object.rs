@@ -90,7 +90,7 @@ impl<'s> Object<'s> {
     /// The object as a `T`, if it is one.
     #[inline(always)]
     pub fn cast<T: Handle<'s>>(self) -> Result<T, Fault> {
-        if T::accepts(self.kind()) { Ok(T::assume(self)) } else { Err(Fault::WrongType) }
+        if T::accepts(self) { Ok(T::assume(self)) } else { Err(Fault::WrongType) }
     }
 
     /// The start of its data, as a record.
@@ -189,10 +189,10 @@ pub trait Handle<'s>: Copy {
     /// The kind that new objects of this type get.
     const KIND: Kind;
 
-    /// Whether objects of `kind` have this type.
+    /// Whether `object` has this type.
     #[inline(always)]
-    fn accepts(kind: Kind) -> bool {
-        kind == Self::KIND
+    fn accepts(object: Object<'s>) -> bool {
+        object.kind() == Self::KIND
     }
 
     /// Takes `object` to have this type, unchecked. A mistake may panic later, but is not unsound.
@@ -213,7 +213,7 @@ impl<'s> Handle<'s> for Object<'s> {
     const KIND: Kind = Kind::PRIVATE;
 
     #[inline(always)]
-    fn accepts(_: Kind) -> bool {
+    fn accepts(_: Self) -> bool {
         true
     }
 
@@ -300,6 +300,12 @@ impl<'s> Slots<'s> {
     #[inline(always)]
     pub fn at(self, index: usize) -> Slot<'s> {
         Slot { store: self.store, cell: &self.cells[index] }
+    }
+
+    /// The slot at `index`, if there is one.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<Slot<'s>> {
+        Some(Slot { store: self.store, cell: self.cells.get(index)? })
     }
 
     /// The slots after the first `count`.

@@ -35,3 +35,19 @@ impl<const N: usize> Default for StaticArena<N> {
         Self::new()
     }
 }
+
+/// As [`include_bytes!`], aligned to 64 bytes so that native kernels can use weights in place.
+///
+/// ```
+/// static MODULE: &[u8] = yuree_core::include_module!("../../../examples/digits/digits.vmfb");
+/// assert!(MODULE.as_ptr().addr().is_multiple_of(64));
+/// ```
+#[macro_export]
+macro_rules! include_module {
+    ($path:expr) => {{
+        #[repr(align(64))]
+        struct Aligned<Bytes: ?Sized>(Bytes);
+        static FILE: &Aligned<[u8]> = &Aligned(*include_bytes!($path));
+        &FILE.0
+    }};
+}

@@ -10,7 +10,11 @@ use crate::{Error, Fault, Fuel, limits};
 
 /// The arena's start is rounded up to this, so that offsets decide alignment.
 pub(super) const ALIGNMENT: usize = 64;
-const REGIONS: usize = 2 + limits::BORROWED_INPUTS;
+const FIRST_LINKED: usize = 2 + limits::BORROWED_INPUTS;
+const FIRST_PARAMETERS: usize =
+    FIRST_LINKED + if cfg!(feature = "linking") { limits::MODULES - 1 } else { 0 };
+const REGIONS: usize =
+    FIRST_PARAMETERS + if cfg!(feature = "parameters") { limits::PARAMETER_FILES } else { 0 };
 
 /// The memory and the fuel of a runtime.
 pub struct Store<'a> {
@@ -36,10 +40,23 @@ pub(crate) struct Region(u8);
 impl Region {
     pub const ARENA: Self = Self(0);
     pub const MODULE: Self = Self(1);
+    /// A device's own memory, of which the host sees nothing.
+    pub const DEVICE: Self = Self(u8::MAX);
+
+    /// The module that is linked on top of `count` others.
+    #[cfg(feature = "linking")]
+    pub fn linked(count: usize) -> Self {
+        Self((FIRST_LINKED + count - 1) as u8)
+    }
+
+    #[cfg(feature = "parameters")]
+    pub fn parameters(file: usize) -> Self {
+        Self((FIRST_PARAMETERS + file) as u8)
+    }
 
     /// The regions that a call's inputs are borrowed into.
     pub fn inputs() -> impl Iterator<Item = Self> {
-        (Self::MODULE.0 + 1..REGIONS as u8).map(Self)
+        (Self::MODULE.0 + 1..FIRST_LINKED as u8).map(Self)
     }
 }
 
@@ -51,11 +68,14 @@ pub(crate) enum Root {
     Call,
     /// The buffers over the call's borrowed inputs.
     Borrowed,
+    /// The latest of the chain of allocations in devices' own memory.
+    #[cfg(feature = "device-memory")]
+    Allocations,
     Device(usize),
 }
 
 impl Root {
-    const COUNT: usize = 3 + limits::DEVICES;
+    const COUNT: usize = 4 + limits::DEVICES;
 }
 
 /// How much of the arena is taken, in bytes.
@@ -97,10 +117,14 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// Forgets every object, cycles included, and makes `module` the module's region.
-    pub(crate) fn reset(&mut self, module: &'a [u8]) {
+    /// Forgets every object, cycles included, and every file.
+    pub(crate) fn reset(&mut self) {
         *self = Self::over(self.allocator.words());
-        self.regions[usize::from(Region::MODULE.0)] = Span::constant(module);
+    }
+
+    /// Makes `file` the contents of `region`.
+    pub(crate) fn map(&mut self, region: Region, file: &'a [u8]) {
+        self.regions[usize::from(region.0)] = Span::constant(file);
     }
 
     /// Makes `span` the contents of `region`.
@@ -121,7 +145,7 @@ impl<'a> Store<'a> {
 
     #[inline(always)]
     pub(crate) fn region(&self, region: Region) -> Span<'_> {
-        self.regions[usize::from(region.0) % REGIONS]
+        self.regions.get(usize::from(region.0)).copied().unwrap_or(Span::constant(&[]))
     }
 
     pub(crate) fn root(&self, root: Root) -> Slot<'_> {
@@ -129,7 +153,9 @@ impl<'a> Store<'a> {
             Root::Instance => 0,
             Root::Call => 1,
             Root::Borrowed => 2,
-            Root::Device(index) => 3 + index,
+            #[cfg(feature = "device-memory")]
+            Root::Allocations => 3,
+            Root::Device(index) => 4 + index,
         })
     }
 

@@ -62,14 +62,14 @@ impl<'r, 'a> Call<'r, 'a> {
     ) -> Result<Self, Error> {
         runtime.activity = Activity::Calling;
         let mut call = Self::new(runtime);
-        let store = &mut call.runtime().store;
+        let Runtime { store, natives, .. } = call.runtime();
         for (region, bytes) in inputs::borrowed(inputs) {
             // SAFETY: the bytes live for `'r`, as this handle does, and it ends the borrows when it
             // is done or dropped. If it is leaked instead, `Runtime::settle` ends them before any
             // buffer is read. Neither this handle nor a `TensorMut` can leave the thread.
             unsafe { store.borrow(region, bytes) };
         }
-        match inputs::pass(store, export, inputs) {
+        match inputs::pass(store, &mut natives.hal, export, inputs) {
             Ok(()) => Ok(call),
             Err(fault) => Err(store.explain(fault)),
         }
@@ -135,8 +135,10 @@ fn run_fiber(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
     {
         return Ok(Poll::Pending);
     }
-    inputs::release(&mut runtime.store)?;
-    outputs::prepare(&runtime.store)?;
+    let hal = &mut runtime.natives.hal;
+    hal.wait_for_devices(store)?;
+    inputs::release(&mut runtime.store, hal)?;
+    outputs::prepare(&runtime.store, hal)?;
     runtime.activity = Activity::Idle;
     Ok(Poll::Ready(()))
 }
@@ -149,7 +151,7 @@ impl Drop for Call<'_, '_> {
         if runtime.activity == Activity::Calling {
             runtime.store.root(Root::Call).clear();
             // Nobody is left to tell if an input that a global holds finds no room: it turns empty.
-            inputs::release(&mut runtime.store).ok();
+            inputs::release(&mut runtime.store, &mut runtime.natives.hal).ok();
             runtime.activity = Activity::Idle;
         }
         runtime.settle();

@@ -1,8 +1,9 @@
 //! Hands a caller's values to a function, and takes borrowed ones back.
 
 use super::Value;
-use crate::hal::{BufferView, Fence};
+use crate::hal::{BufferRange, BufferView, Fence};
 use crate::memory::{Buffer, Handle, Kind, Region, Root, Span, Store};
+use crate::modules::Hal;
 use crate::vm::{Fiber, Frame};
 use crate::{Error, Export, Fault, Tensor, TensorMut, limits};
 
@@ -54,11 +55,13 @@ fn bytes<'v>(input: &Value<'v>) -> Option<Span<'v>> {
 /// Starts the call, once the inputs that [`borrowed`] lists are in their regions.
 pub(super) fn pass<'s>(
     store: &'s Store<'s>,
+    hal: &mut Hal<'_>,
     export: &Export<'_>,
     inputs: &[Value<'_>],
 ) -> Result<(), Fault> {
     let frame = Frame::new(store.root(Root::Instance).require()?, export.function())?;
-    let borrowed = store.allocate(Kind::PRIVATE, 0, borrowed(inputs).count())?;
+    // For each borrowed input, its buffer and the copy that the device needs, if it needs one.
+    let borrowed = store.allocate(Kind::PRIVATE, 0, 2 * borrowed(inputs).count())?;
     store.root(Root::Borrowed).set(*borrowed);
     let mut borrowed_slots = borrowed.slots().iter();
 
@@ -66,12 +69,21 @@ pub(super) fn pass<'s>(
     let mut parameters = export.signature().argument_registers().map(|(_, register)| register);
     for ((input, region), register) in inputs.iter().zip(regions(inputs)).zip(&mut parameters) {
         let mut buffer = |kind| {
-            let Some(region) = region else {
-                return Buffer::copy_of(store, kind, bytes(input).ok_or(Fault::WrongType)?);
+            let buffer = match region {
+                Some(region) => Buffer::over(store, kind, region)?,
+                None => Buffer::copy_of(store, kind, bytes(input).ok_or(Fault::WrongType)?)?,
             };
-            let buffer = Buffer::over(store, kind, region)?;
-            borrowed_slots.next().inspect(|slot| slot.set(*buffer));
-            Ok(buffer)
+            let copy = match kind {
+                Kind::HAL_BUFFER => hal.copy_for(store, 0, buffer.span())?,
+                _ => None,
+            };
+            if region.is_some() {
+                let pair = [Some(*buffer), copy.as_deref().copied()];
+                for (buffer, slot) in pair.into_iter().zip(&mut borrowed_slots) {
+                    slot.put(buffer.map(Handle::retain));
+                }
+            }
+            Ok::<_, Fault>(copy.unwrap_or(buffer))
         };
         match *input {
             Value::I32(value) => registers.set(register, value),
@@ -87,7 +99,15 @@ pub(super) fn pass<'s>(
             }
             Value::Storage(_) => registers.slot(register).set(*buffer(Kind::HAL_BUFFER)?),
             Value::Bytes(_) => registers.slot(register).set(*buffer(Kind::BUFFER)?),
-            Value::List(_) | Value::Opaque => return Err(Fault::WrongType),
+            #[cfg(feature = "device-memory")]
+            Value::DeviceTensor(crate::DeviceTensor { tensor_type, allocation }) => {
+                let token = || hal.has_memory(0).then_some(allocation).ok_or(Fault::WrongMemory);
+                let buffer =
+                    Buffer::on_device(store, 0, tensor_type.byte_length(), token)?.assume();
+                let view = BufferView::new(*buffer, tensor_type, BufferView::DENSE_ROW_MAJOR)?;
+                registers.slot(register).set(*view);
+            }
+            _ => return Err(Fault::WrongType),
         }
     }
     // An asynchronous function waits for nothing, and is done with its fence when it returns.
@@ -98,13 +118,20 @@ pub(super) fn pass<'s>(
     Ok(())
 }
 
-/// Ends the borrows, after copying into the arena each input that the program still holds.
-pub(super) fn release(store: &mut Store<'_>) -> Result<(), Fault> {
+/// Ends the borrows. First, a writable input gets back what was written to its copy, and an input
+/// that the program still holds moves into the arena.
+pub(super) fn release(store: &mut Store<'_>, hal: &mut Hal<'_>) -> Result<(), Fault> {
     let mut outcome = Ok(());
     if let Some(borrowed) = store.root(Root::Borrowed).take() {
-        let buffers = borrowed.slots().iter().filter_map(|slot| slot.get());
-        for buffer in buffers.filter(|buffer| buffer.is_shared()) {
-            outcome = outcome.and(Buffer::assume(buffer).move_into_arena());
+        let mut buffers = borrowed.slots().iter().map(|slot| slot.get().map(Buffer::assume));
+        while let (Some(Some(input)), Some(copy)) = (buffers.next(), buffers.next()) {
+            outcome = outcome.and(match copy {
+                Some(copy) if input.is_writable() => {
+                    hal.read(BufferRange::whole(copy), input.span())
+                }
+                None if input.object().is_shared() => input.move_into_arena(),
+                _ => Ok(()),
+            });
         }
     }
     store.end_borrows();

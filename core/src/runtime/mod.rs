@@ -7,7 +7,7 @@ mod value;
 
 use crate::hal::{Device, no_device, runs};
 use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
-use crate::modules::{Hal, Tracer};
+use crate::modules::{Hal, Tracer, absent_feature};
 use crate::vm::native::NativeModule;
 use crate::vm::{Fiber, Frame, Instance};
 use crate::{Error, Fault, Module, Text, limits, log};
@@ -97,6 +97,26 @@ impl<'a> Runtime<'a> {
         self.natives.hal.tracer = Some(tracer);
     }
 
+    /// Sends what programs print through the `strings` module to `console`.
+    #[cfg(feature = "strings")]
+    pub fn set_console(&mut self, console: &'a mut (dyn core::fmt::Write + Send)) {
+        self.natives.hal.console = Some(console);
+    }
+
+    /// Lets modules loaded from now on read the parameters in `file`. Where several files of one
+    /// scope have a name, the first counts.
+    #[cfg(feature = "parameters")]
+    pub fn add_parameters(
+        &mut self,
+        file: crate::parameters::ParameterFile<'a>,
+    ) -> Result<(), Error> {
+        let too_many = Error::Limit { what: "parameter files", most: limits::PARAMETER_FILES };
+        let files = &mut self.natives.hal.parameters;
+        files.push(file).map_err(|_| too_many)?;
+        self.store.map(Region::parameters(files.len() - 1), file.bytes);
+        Ok(())
+    }
+
     /// Verifies the module in `file`, and runs its initialiser. The file is used in place.
     ///
     /// The new module takes the old one's place in the arena. A file that is no whole module leaves
@@ -110,21 +130,59 @@ impl<'a> Runtime<'a> {
     pub fn start_load(&mut self, file: &'a [u8]) -> Result<Call<'_, 'a>, Error> {
         let module = Module::parse(file)?;
         self.unload();
-        self.store.reset(file);
+        self.start_module(&module, file, Region::MODULE)
+    }
+
+    /// Loads the module in `file` on top of those that are loaded, so that it can import their
+    /// exports. Calls then go to this module. If it fails to load, none stays loaded.
+    #[cfg(feature = "linking")]
+    pub fn link(&mut self, file: &'a [u8]) -> Result<(), Error> {
+        self.start_link(file)?.finish().map(drop)
+    }
+
+    /// As [`Runtime::link`], with the initialiser as a call that can be given fuel.
+    #[cfg(feature = "linking")]
+    pub fn start_link(&mut self, file: &'a [u8]) -> Result<Call<'_, 'a>, Error> {
+        self.settle();
+        let Ok(top) = self.store.root(Root::Instance).require::<Instance>() else {
+            return self.start_load(file);
+        };
+        let count = top.modules_below().count() + 1;
+        if count == limits::MODULES {
+            return Err(Error::Limit { what: "linked modules", most: limits::MODULES });
+        }
+        self.start_module(&Module::parse(file)?, file, Region::linked(count))
+    }
+
+    fn start_module(
+        &mut self,
+        module: &Module<'a>,
+        file: &'a [u8],
+        region: Region,
+    ) -> Result<Call<'_, 'a>, Error> {
+        self.store.map(region, file);
         self.file = file;
         self.activity = Activity::Loading;
         log::debug!("loading a module of {=usize} bytes", file.len());
         let mut call = Call::new(self);
-        match call.runtime().instantiate(&module) {
+        match call.runtime().instantiate(module, region) {
             Ok(()) => Ok(call),
             Err(fault) => Err(call.runtime().store.explain(fault)),
         }
     }
 
-    fn instantiate(&mut self, module: &Module<'a>) -> Result<(), Fault> {
+    fn instantiate(&mut self, module: &Module<'a>, region: Region) -> Result<(), Fault> {
         let store = &self.store;
-        let file = Buffer::over(store, Kind::PRIVATE, Region::MODULE)?;
-        let instance = Instance::new(*file, &self.natives.all())?;
+        let natives = self.natives.all();
+        let is_missing = |import: &_| natives.iter().all(|native| native.find(import).is_none());
+        if let Some(feature) =
+            module.imports().filter(is_missing).find_map(|it| absent_feature(&it))
+        {
+            return Err(store.report(Error::MissingFeature { feature }));
+        }
+        let file = Buffer::over(store, Kind::PRIVATE, region)?;
+        let below = store.root(Root::Instance).require().ok();
+        let instance = Instance::on_top_of(below, *file, &natives)?;
         store.root(Root::Instance).set(*instance);
         if let Some(initialiser) = module.find_export(INITIALISER) {
             Fiber(store.root(Root::Call)).start(Frame::new(*instance, initialiser.function())?);
@@ -134,7 +192,12 @@ impl<'a> Runtime<'a> {
 
     /// Drops the module and everything else in the arena.
     pub fn unload(&mut self) {
-        self.store.reset(&[]);
+        self.store.reset();
+        self.natives.hal.unload();
+        #[cfg(feature = "parameters")]
+        for (index, file) in self.natives.hal.parameters.iter().enumerate() {
+            self.store.map(Region::parameters(index), file.bytes);
+        }
         self.file = &[];
         self.activity = Activity::Idle;
     }
@@ -178,6 +241,11 @@ impl<'a> Runtime<'a> {
         self.store.usage()
     }
 
+    /// A device's own account of the last [`Error::Device`], such as a kernel compiler's log.
+    pub fn device_error(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        self.natives.hal.devices.iter().find_map(|device| device.cause())
+    }
+
     /// Frees what the last call left.
     fn settle(&mut self) {
         match self.activity {
@@ -187,6 +255,8 @@ impl<'a> Runtime<'a> {
         }
         self.activity = Activity::Idle;
         self.store.root(Root::Call).clear();
+        #[cfg(feature = "device-memory")]
+        self.natives.hal.release_unused(&self.store);
     }
 
     /// The error for `fault`. An initialiser that finds no device says so only in compiler terms,

@@ -5,8 +5,9 @@
 use core::fmt;
 
 use super::{Runtime, Value};
-use crate::hal::{BufferView, HalBuffer};
+use crate::hal::{BufferRange, BufferView, HalBuffer};
 use crate::memory::{Buffer, Handle, Kind, Object, Root, Span, Store};
+use crate::modules::Hal;
 use crate::vm::{Fiber, Item, List};
 use crate::{Element, Error, Fault, Tensor};
 
@@ -72,10 +73,12 @@ impl<'r> Outputs<'r> {
                 let view = BufferView::assume(object);
                 Value::Tensor(Tensor {
                     tensor_type: view.tensor_type(),
-                    bytes: frozen(view.data()?),
+                    bytes: frozen(view.elements()?.span()?),
                 })
             }
-            Kind::BUFFER | Kind::HAL_BUFFER => Value::Bytes(frozen(Buffer::assume(object).span())),
+            Kind::BUFFER | Kind::HAL_BUFFER => {
+                Value::Bytes(frozen(BufferRange::whole(Buffer::assume(object)).span()?))
+            }
             Kind::LIST => Value::List(Self(Some(List::assume(object)))),
             _ => Value::Opaque,
         })
@@ -89,19 +92,25 @@ impl fmt::Debug for Outputs<'_> {
     }
 }
 
-/// Copies each result tensor that is not aligned for its elements, as a constant of a module at an
-/// odd address may be.
-pub(super) fn prepare<'s>(store: &'s Store<'s>) -> Result<(), Fault> {
+/// Copies into the arena each result that is in a device's memory, or is not aligned for its
+/// elements, as a constant of a module at an odd address may be.
+pub(super) fn prepare<'s>(store: &'s Store<'s>, hal: &mut Hal<'_>) -> Result<(), Fault> {
     let Some(results) = Fiber(store.root(Root::Call)).results() else { return Ok(()) };
     for index in 0..results.len() {
         let Item::Ref(Some(object)) = results.get(index)? else { continue };
-        let Ok(view) = object.cast::<BufferView>() else { continue };
-        let (tensor, data) = (view.tensor_type(), view.data()?);
-        let alignment = (tensor.element.bits() as usize / 8).clamp(1, 8).next_power_of_two();
-        if !data.as_ptr().addr().is_multiple_of(alignment) {
-            let copy = Buffer::copy_of(store, Kind::HAL_BUFFER, data)?.assume::<HalBuffer>();
-            let aligned = BufferView::new(*copy, tensor, view.encoding())?;
-            results.set(index, Item::Ref(Some(aligned.object())))?;
+        if let Ok(view) = object.cast::<BufferView>() {
+            let (tensor, elements) = (view.tensor_type(), view.elements()?);
+            let alignment = (tensor.element.bits() as usize / 8).clamp(1, 8).next_power_of_two();
+            if !elements.span().is_ok_and(|it| it.as_ptr().addr() & (alignment - 1) == 0) {
+                let copy = hal.copy_to_host(elements, Kind::HAL_BUFFER)?.assume::<HalBuffer>();
+                let readable = BufferView::new(*copy, tensor, view.encoding())?;
+                results.set(index, Item::Ref(Some(readable.object())))?;
+            }
+        } else if let Ok(buffer) = object.cast::<HalBuffer>().map(HalBuffer::bytes)
+            && buffer.is_on_device()
+        {
+            let copy = hal.copy_to_host(BufferRange::whole(buffer), Kind::HAL_BUFFER)?;
+            results.set(index, Item::Ref(Some(copy.object())))?;
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The inputs and results of a function.
 
 use super::Outputs;
-use crate::{Tensor, TensorMut, ValueType};
+use crate::{DeviceTensor, Tensor, TensorMut, ValueType};
 
 /// An input or a result. Numbers and tensors convert with `into`.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub enum Value<'d> {
     TensorMut(TensorMut<'d>),
     /// Writable storage for a result: an input declared as a `!hal.buffer` with `iree.abi.output`.
     Storage(TensorMut<'d>),
+    /// An input tensor in the device's own memory.
+    DeviceTensor(DeviceTensor),
     /// A `!util.buffer`, or as a result also a `!hal.buffer`.
     Bytes(&'d [u8]),
     /// A list. Only a result can be one.
@@ -53,3 +55,4 @@ macro_rules! conversions {
     )*};
 }
 conversions!(i32: I32 i64: I64 f32: F32 f64: F64 Tensor<'d>: Tensor TensorMut<'d>: TensorMut);
+conversions!(DeviceTensor: DeviceTensor);

@@ -161,6 +161,12 @@ impl<'s> Registers<'s> {
         self.refs.at(ref_index(register))
     }
 
+    /// As [`Registers::slot`], for a register that need not be one.
+    #[inline(always)]
+    pub(super) fn try_slot(self, register: u16) -> Option<Slot<'s>> {
+        self.refs.get(ref_index(register))
+    }
+
     /// A new ref to what a ref register holds.
     #[inline]
     pub(super) fn copy_ref(self, register: u16) -> Option<Owned<'s, Object<'s>>> {

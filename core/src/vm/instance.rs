@@ -8,25 +8,29 @@ use crate::format::{Import, Layout, Module};
 use crate::memory::{Buffer, Handle, Kind, Owned, Slot, Span};
 use crate::{Error, Fault, Text, limits};
 
-/// The slot of the buffer that holds the file. Ref globals follow it.
+/// The slot of the buffer that holds the file.
 const FILE: usize = 0;
+/// The slot of the module that this one was linked on top of.
+const BELOW: usize = 1;
+const FIRST_GLOBAL: usize = 2;
 
 crate::handle! {
     /// A module that is ready to run.
     pub struct Instance: PRIVATE
 }
 
-/// The native function that an import leads to.
+/// The function that an import leads to.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Link {
-    /// Past the last module for an optional import that is absent.
+    /// A native module's position, or from [`Link::BYTECODE`] on, a bytecode module's.
     pub module: u16,
     pub function: u16,
 }
 
 impl Link {
     const ABSENT: Self = Self { module: u16::MAX, function: 0 };
+    const BYTECODE: u16 = 0x100;
 
     pub fn is_absent(self) -> bool {
         self.module == u16::MAX
@@ -42,6 +46,15 @@ impl<'s> Instance<'s> {
         file: Buffer<'s>,
         natives: &[&mut dyn NativeModule],
     ) -> Result<Owned<'s, Self>, Fault> {
+        Self::on_top_of(None, file, natives)
+    }
+
+    /// As [`Instance::new`], with the exports of `below`, and of the modules below it, as imports.
+    pub(crate) fn on_top_of(
+        below: Option<Self>,
+        file: Buffer<'s>,
+        natives: &[&mut dyn NativeModule],
+    ) -> Result<Owned<'s, Self>, Fault> {
         let store = file.object().store();
         let bytes = file.span().as_constant().ok_or(Fault::InvalidArgument)?;
         let module = Module::parse(bytes).map_err(|error| store.report(error))?;
@@ -52,11 +65,13 @@ impl<'s> Instance<'s> {
 
         let tables = Tables::of(&module).globals as u64 - size_of::<Layout>() as u64;
         let extra = tables + u64::from(layout.global_bytes);
-        let instance: Owned<Self> = store.create(layout, extra, 1 + layout.global_refs as usize)?;
+        let slots = FIRST_GLOBAL + layout.global_refs as usize;
+        let instance: Owned<Self> = store.create(layout, extra, slots)?;
         instance.object().slot(FILE).set(file);
+        instance.object().slot(BELOW).put(below.map(Handle::retain));
         for (slot, index) in instance.links(&module).iter().zip(0..) {
             let import = module.import(index).ok_or(Fault::OutOfBounds)?;
-            slot.set(match link(&import, natives) {
+            slot.set(match instance.link_bytecode(&import).or_else(|| link(&import, natives)) {
                 Some(link) => link,
                 None if import.optional => Link::ABSENT,
                 None => return Err(store.report(missing(&import))),
@@ -66,6 +81,29 @@ impl<'s> Instance<'s> {
             slot.set(Kind::named(module.type_name(index).unwrap_or_default()));
         }
         Ok(instance)
+    }
+
+    /// The modules that it was linked on top of, the latest first.
+    pub(crate) fn modules_below(self) -> impl Iterator<Item = Self> {
+        let below = |instance: &Self| instance.0.slot(BELOW).get().map(Self);
+        core::iter::successors(if cfg!(feature = "linking") { below(&self) } else { None }, below)
+    }
+
+    /// The bytecode module that `link` leads to, if it leads to one.
+    #[inline]
+    pub(super) fn linked(self, link: Link) -> Option<Self> {
+        let depth = link.module.checked_sub(Link::BYTECODE)?;
+        self.modules_below().nth(depth.into())
+    }
+
+    fn link_bytecode(self, import: &Import<'_>) -> Option<Link> {
+        self.modules_below().zip(Link::BYTECODE..).find_map(|(instance, module)| {
+            let tables = instance.module();
+            let name = import.name.strip_prefix(tables.name())?.strip_prefix('.')?;
+            let export =
+                tables.find_export(name).filter(|it| it.signature() == import.signature)?;
+            Some(Link { module, function: export.function().try_into().ok()? })
+        })
     }
 
     /// The module's tables.
@@ -91,7 +129,7 @@ impl<'s> Instance<'s> {
     }
 
     pub(super) fn ref_global(self, index: u32) -> Result<Slot<'s>, Fault> {
-        let globals = self.0.slots().skip(FILE + 1);
+        let globals = self.0.slots().skip(FIRST_GLOBAL);
         let exists = (index as usize) < globals.iter().len();
         if exists { Ok(globals.at(index as usize)) } else { Err(Fault::OutOfBounds) }
     }
@@ -128,10 +166,8 @@ impl Tables {
 }
 
 fn link(import: &Import<'_>, natives: &[&mut dyn NativeModule]) -> Option<Link> {
-    natives.iter().zip(0..).find_map(|(native, module)| {
-        let name = import.name.strip_prefix(native.name())?.strip_prefix('.')?;
-        Some(Link { module, function: native.find(name, import.signature)? })
-    })
+    let mut natives = natives.iter().zip(0..);
+    natives.find_map(|(native, module)| Some(Link { module, function: native.find(import)? }))
 }
 
 fn missing(import: &Import<'_>) -> Error {

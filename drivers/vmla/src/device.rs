@@ -2,9 +2,9 @@
 
 use core::task::Poll;
 
-use yuree_core::hal::{Device, Driver, Submission};
+use yuree_core::Fault;
+use yuree_core::hal::{Device, Driver, Submission, Unavailable};
 use yuree_core::memory::{Buffer, Handle, Object, Owned, Span};
-use yuree_core::{Error, Fault};
 
 use crate::Observer;
 use crate::executable::Executable;
@@ -113,7 +113,7 @@ impl Driver for Vmla<'_> {
         FORMATS
     }
 
-    fn devices(&self, visit: &mut dyn FnMut(&str)) -> Result<(), Error> {
+    fn devices(&mut self, visit: &mut dyn FnMut(&str)) -> Result<(), Unavailable<'_>> {
         visit(match self.engine {
             Engine::Reference => "portable kernels, reference engine",
             #[cfg(feature = "lifted")]
@@ -122,7 +122,7 @@ impl Driver for Vmla<'_> {
         Ok(())
     }
 
-    fn open(&mut self, index: usize) -> Result<&mut dyn Device, Error> {
-        if index == 0 { Ok(self) } else { Err(Error::UnknownDevice { index, count: 1 }) }
+    fn open(&mut self, _index: usize) -> Result<&mut dyn Device, Unavailable<'_>> {
+        Ok(self)
     }
 }

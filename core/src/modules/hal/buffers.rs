@@ -1,5 +1,7 @@
 //! Allocating and importing buffers, and reaching their bytes.
 
+use core::cell::Cell;
+
 use super::{Hal, Hint32, Hint64};
 use crate::Fault;
 use crate::hal::{Allocator, BufferRange, DeviceRef, File, HalBuffer};
@@ -9,32 +11,32 @@ use crate::vm::native::Context;
 /// The bit of a file's access that allows writing.
 const ACCESS_WRITE: u32 = 2;
 
-pub(super) type NewBuffer<'s> = Result<Owned<'s, HalBuffer<'s>>, Fault>;
+pub type NewBuffer<'s> = Result<Owned<'s, HalBuffer<'s>>, Fault>;
 /// A queue affinity, memory types and a buffer usage.
 type Placement = (Hint64, Hint32, Hint32);
 
-pub(super) fn allocate<'s>(
-    _: &mut Hal,
+pub fn allocate<'s>(
+    hal: &mut Hal,
     context: Context<'s>,
-    _: Allocator<'s>,
+    allocator: Allocator<'s>,
     _: Placement,
     length: u64,
 ) -> NewBuffer<'s> {
-    Ok(Buffer::new(context.store(), Kind::HAL_BUFFER, length)?.assume())
+    hal.allocate(context.store(), allocator.device(), length)
 }
 
-/// Shares the source's bytes, so weights stay where the module is.
-pub(super) fn import<'s>(
-    _: &mut Hal,
+/// Weights stay where the module is, unless the device cannot use them there.
+pub fn import<'s>(
+    hal: &mut Hal,
     _: Context<'s>,
-    (_, _may_fail): (Allocator<'s>, Hint32),
+    (allocator, _may_fail): (Allocator<'s>, Hint32),
     _: Placement,
     (source, offset, length): (Buffer<'s>, u64, u64),
 ) -> NewBuffer<'s> {
-    Ok(BufferRange::whole(source).part(offset, length)?.share(Kind::HAL_BUFFER)?.assume())
+    hal.import(allocator.device(), BufferRange::whole(source).part(offset, length)?)
 }
 
-pub(super) fn file_from_memory<'s>(
+pub fn file_from_memory<'s>(
     _: &mut Hal,
     _: Context<'s>,
     (_, _, access): (DeviceRef<'s>, Hint64, u32),
@@ -48,31 +50,31 @@ pub(super) fn file_from_memory<'s>(
     Ok(file.assume())
 }
 
-pub(super) fn assert<'s>(
+pub fn assert<'s>(
     _: &mut Hal,
     _: Context<'s>,
     (buffer, _message, _): (HalBuffer<'s>, Buffer<'s>, Allocator<'s>),
     least_length: u64,
     _: (Hint32, Hint32),
 ) -> Result<(), Fault> {
-    buffer.bytes().span().slice(0, least_length).map(drop)
+    if least_length <= buffer.bytes().len() { Ok(()) } else { Err(Fault::OutOfBounds) }
 }
 
-pub(super) fn preserve(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<(), Fault> {
+pub fn preserve(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<(), Fault> {
     buffer.bytes().preserve(1);
     Ok(())
 }
 
 /// Says whether the caller was the allocation's last owner.
-pub(super) fn discard(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<i32, Fault> {
+pub fn discard(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<i32, Fault> {
     Ok((buffer.bytes().preserve(-1) == -1).into())
 }
 
-pub(super) fn is_terminal(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<i32, Fault> {
+pub fn is_terminal(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<i32, Fault> {
     Ok((buffer.bytes().preserve(0) == 0).into())
 }
 
-pub(super) fn subspan<'s>(
+pub fn subspan<'s>(
     _: &mut Hal,
     _: Context<'s>,
     (buffer, offset, length): (HalBuffer<'s>, u64, u64),
@@ -80,28 +82,29 @@ pub(super) fn subspan<'s>(
     Ok(buffer.range(offset, length)?.share(Kind::HAL_BUFFER)?.assume())
 }
 
-pub(super) fn length(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<u64, Fault> {
+pub fn length(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<u64, Fault> {
     Ok(buffer.bytes().len())
 }
 
-pub(super) fn load(_: &mut Hal, _: Context, source: (HalBuffer, u64, u32)) -> Result<u32, Fault> {
-    let bytes = word_at(source)?.bytes().enumerate();
-    Ok(bytes.fold(0, |word, (index, byte)| word | u32::from(byte) << (8 * index)))
+pub fn load(hal: &mut Hal, _: Context, source: (HalBuffer, u64, u32)) -> Result<u32, Fault> {
+    let (source, word) = (word_at(source)?, [Cell::new(0u32)]);
+    hal.read(source, Span::of_cells(&word).slice(0, source.len())?)?;
+    Ok(word[0].get())
 }
 
-pub(super) fn store(
-    _: &mut Hal,
+pub fn store(
+    hal: &mut Hal,
     _: Context,
     value: u32,
     target: (HalBuffer, u64, u32),
 ) -> Result<(), Fault> {
     let target = word_at(target)?;
-    target.copy_from(Span::constant(&value.to_le_bytes()[..target.len()]))
+    hal.write(Span::constant(&value.to_le_bytes()).slice(0, target.len())?, target)
 }
 
-fn word_at((buffer, offset, length): (HalBuffer<'_>, u64, u32)) -> Result<Span<'_>, Fault> {
+fn word_at((buffer, offset, length): (HalBuffer<'_>, u64, u32)) -> Result<BufferRange<'_>, Fault> {
     if length > 4 {
         return Err(Fault::InvalidArgument);
     }
-    buffer.bytes().span().slice(offset, length.into())
+    buffer.range(offset, length.into())
 }

@@ -6,24 +6,30 @@ use crate::hal::{BufferRange, CommandBuffer, DeviceRef, Executable, HalBuffer, P
 use crate::memory::{Buffer, Kind, Object, Owned};
 use crate::vm::native::{Context, Repeated};
 
+/// The bit of a command buffer's mode that says it is submitted only once.
+const ONE_SHOT: u32 = 1;
+
 /// A buffer, or null for an entry of the binding table.
-type Target<'s> = Option<HalBuffer<'s>>;
+pub(super) type Target<'s> = Option<HalBuffer<'s>>;
 type Kernel<'s> = (CommandBuffer<'s>, Executable<'s>, u64);
 /// The constants, and for each binding a reserved word, a table entry, a buffer and a range.
-type KernelArguments<'s> = (Repeated<'s, u32>, Repeated<'s, (Hint32, u32, Target<'s>, u64, u64)>);
+pub(super) type KernelArguments<'s> =
+    (Repeated<'s, u32>, Repeated<'s, (Hint32, u32, Target<'s>, u64, u64)>);
 
 fn place(buffer: Target<'_>, binding: u32, offset: u64, length: u64) -> Place<'_> {
     Place { buffer: buffer.map(HalBuffer::bytes), binding, offset, length }
 }
 
 pub(super) fn create<'s>(
-    _: &mut Hal,
+    hal: &mut Hal,
     _: Context<'s>,
     device: DeviceRef<'s>,
-    _: (Hint32, Hint32, Hint64),
+    (mode, ..): (u32, Hint32, Hint64),
     binding_capacity: u32,
 ) -> Result<Owned<'s, CommandBuffer<'s>>, Fault> {
-    CommandBuffer::new(device, binding_capacity)
+    let key = hal.reusable.checked_add(1).filter(|_| mode & ONE_SHOT == 0);
+    hal.reusable = key.unwrap_or(hal.reusable);
+    CommandBuffer::new(device, binding_capacity, key.unwrap_or(0))
 }
 
 pub(super) fn finalise(_: &mut Hal, _: Context, commands: CommandBuffer) -> Result<(), Fault> {

@@ -8,11 +8,11 @@ use crate::{Error, Fault, Text, limits};
 
 type NewDevice<'s> = Owned<'s, DeviceRef<'s>>;
 
-pub(super) fn count(hal: &mut Hal, _: Context) -> Result<u32, Fault> {
+pub fn count(hal: &mut Hal, _: Context) -> Result<u32, Fault> {
     Ok(hal.devices.len() as u32)
 }
 
-pub(super) fn get<'s>(
+pub fn get<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     index: u32,
@@ -24,7 +24,7 @@ pub(super) fn get<'s>(
 }
 
 /// All devices share the arena, so the first candidate is as good as any.
-pub(super) fn select<'s>(
+pub fn select<'s>(
     _: &mut Hal,
     _: Context<'s>,
     _: (Hint32, Hint32, Hint64),
@@ -34,7 +34,7 @@ pub(super) fn select<'s>(
     Ok((device.retain(), affinity))
 }
 
-pub(super) fn allocator<'s>(
+pub fn allocator<'s>(
     _: &mut Hal,
     _: Context<'s>,
     device: DeviceRef<'s>,
@@ -43,7 +43,7 @@ pub(super) fn allocator<'s>(
 }
 
 /// Gives whether the key is known, and its value.
-pub(super) fn query<'s>(
+pub fn query<'s>(
     hal: &mut Hal,
     _: Context<'s>,
     device: DeviceRef<'s>,
@@ -62,7 +62,7 @@ pub(super) fn query<'s>(
     Ok((value.is_some().into(), value.unwrap_or(0)))
 }
 
-pub(super) fn create_executable<'s>(
+pub fn create_executable<'s>(
     hal: &mut Hal,
     _: Context<'s>,
     (device, _): (DeviceRef<'s>, Hint64),
@@ -77,7 +77,7 @@ pub(super) fn create_executable<'s>(
     Executable::new(device, *driver.load_executable(format, code, constants)?)
 }
 
-pub(super) fn find_kernel<'s>(
+pub fn find_kernel<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     executable: Executable<'s>,
@@ -90,7 +90,7 @@ pub(super) fn find_kernel<'s>(
     }
 }
 
-pub(super) fn create_channel<'s>(
+pub fn create_channel<'s>(
     _: &mut Hal,
     _: Context<'s>,
     _: (DeviceRef<'s>, Hint64, Hint64),
@@ -99,7 +99,7 @@ pub(super) fn create_channel<'s>(
     Err(Fault::Unsupported)
 }
 
-pub(super) fn split_channel<'s>(
+pub fn split_channel<'s>(
     _: &mut Hal,
     _: Context<'s>,
     _: (Option<Object<'s>>, Hint32, Hint32, Hint64),
@@ -107,7 +107,7 @@ pub(super) fn split_channel<'s>(
     Err(Fault::Unsupported)
 }
 
-pub(super) fn channel_rank_and_count(
+pub fn channel_rank_and_count(
     _: &mut Hal,
     _: Context,
     _: Option<Object>,

@@ -14,7 +14,7 @@ const STATUS_MASK: i32 = 0x1F;
 const UNKNOWN: u8 = 2;
 const NO_TIMEOUT: i32 = -1;
 
-type Fences<'s> = Repeated<'s, Option<Fence<'s>>>;
+pub(super) type Fences<'s> = Repeated<'s, Option<Fence<'s>>>;
 
 pub(super) fn create<'s>(
     _: &mut Hal,
@@ -49,10 +49,10 @@ pub(super) fn fail(_: &mut Hal, _: Context, fence: Option<Fence>, code: i32) -> 
     Ok(())
 }
 
-/// Queues finish their work before they return, so a fence that is still pending stays so.
+/// Queues take on their work before they return, so a fence that is still pending stays so.
 pub(super) fn wait(
-    _: &mut Hal,
-    _: Context,
+    hal: &mut Hal,
+    context: Context,
     (timeout, _): (i32, Hint64),
     fences: Fences,
 ) -> Result<i32, Fault> {
@@ -63,6 +63,7 @@ pub(super) fn wait(
     if state == FenceState::Pending && timeout == NO_TIMEOUT {
         return Err(Fault::Deadlock);
     }
+    hal.wait_for_devices(context.store())?;
     Ok(status(state, DEADLINE_EXCEEDED))
 }
 

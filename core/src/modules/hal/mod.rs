@@ -3,16 +3,19 @@
 //! Memory types, buffer usages, queue affinities and most flags are hints for devices with several
 //! memories or queues, and go unread.
 
-mod buffers;
+pub(super) mod buffers;
 mod commands;
-mod devices;
+pub(super) mod devices;
 mod fences;
-mod queue;
-mod trace;
-mod views;
+#[cfg(feature = "older-compilers")]
+pub(super) mod older;
+mod placement;
+pub(super) mod queue;
+pub(super) mod trace;
+pub(super) mod views;
 
 use crate::hal::{Device, File, HalBuffer};
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Store};
 use crate::{Fault, limits};
 pub use trace::Tracer;
 
@@ -21,21 +24,38 @@ pub use trace::Tracer;
 pub(crate) struct Hal<'a> {
     pub devices: heapless::Vec<&'a mut dyn Device, { limits::DEVICES }>,
     pub tracer: Option<&'a mut dyn Tracer>,
+    #[cfg(feature = "parameters")]
+    pub parameters:
+        heapless::Vec<crate::parameters::ParameterFile<'a>, { limits::PARAMETER_FILES }>,
+    /// Where programs print.
+    #[cfg(feature = "strings")]
+    pub console: Option<&'a mut (dyn core::fmt::Write + Send)>,
+    /// How many reusable command buffers have been made.
+    reusable: u32,
 }
 
 impl<'a> Hal<'a> {
     fn device(&mut self, index: u32) -> Result<&mut (dyn Device + 'a), Fault> {
         Ok(&mut **self.devices.get_mut(index as usize).ok_or(Fault::OutOfBounds)?)
     }
+
+    pub fn wait_for_devices(&mut self, store: &Store<'_>) -> Result<(), Fault> {
+        self.devices.iter_mut().try_for_each(|device| device.wait(store))
+    }
+
+    pub fn unload(&mut self) {
+        self.devices.iter_mut().for_each(|device| device.unload());
+        self.reusable = 0;
+    }
 }
 
 /// An `i32` argument that makes no difference here.
-type Hint32 = i32;
+pub(super) type Hint32 = i32;
 /// An `i64` argument that makes no difference here.
-type Hint64 = i64;
+pub(super) type Hint64 = i64;
 
-crate::native_module! {
-    impl<'a> for Hal<'a> as "hal" {
+crate::native_table! {
+    pub(super) fn table<'a> for Hal<'a> as "hal" {
         "allocator.allocate" => buffers::allocate,
         "allocator.import" => buffers::import,
         "allocator.select" => devices::select,

@@ -10,31 +10,31 @@ use super::buffers::NewBuffer;
 use super::{Hal, Hint32, Hint64};
 use crate::Fault;
 use crate::hal::{BufferRange, CommandBuffer, DeviceRef, Fence, FenceState, HalBuffer, Submission};
-use crate::memory::{Buffer, Handle, Kind, Owned};
+use crate::memory::{Buffer, Handle, Owned};
 use crate::vm::native::{Context, Repeated};
 
 /// IREE's status code for a fence whose work failed.
 const ABORTED: u8 = 10;
 
 /// A device, a queue affinity, a fence to wait for and a fence to signal.
-type Queue<'s> = (DeviceRef<'s>, Hint64, Option<Fence<'s>>, Option<Fence<'s>>);
-type Progress = Result<Poll<()>, Fault>;
+pub type Queue<'s> = (DeviceRef<'s>, Hint64, Option<Fence<'s>>, Option<Fence<'s>>);
+pub type Progress = Result<Poll<()>, Fault>;
 type NewSubmission<'s> = Result<Owned<'s, Submission<'s>>, Fault>;
 
-pub(super) fn alloca<'s>(
-    _: &mut Hal,
+pub fn alloca<'s>(
+    hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
     _: (Hint64, Hint32, Hint32),
     (length, _): (u64, Hint64),
 ) -> NewBuffer<'s> {
-    let buffer = Buffer::new(context.store(), Kind::HAL_BUFFER, length)?;
+    let buffer = hal.allocate(context.store(), queue.0.index(), length)?;
     pass_on(queue)?;
-    Ok(buffer.assume())
+    Ok(buffer)
 }
 
 /// The memory itself goes back when the last ref to it does.
-pub(super) fn dealloca(
+pub fn dealloca(
     _: &mut Hal,
     _: Context,
     queue: Queue,
@@ -43,15 +43,15 @@ pub(super) fn dealloca(
     pass_on(queue)
 }
 
-pub(super) fn barrier(_: &mut Hal, _: Context, queue: Queue, _: Hint64) -> Result<(), Fault> {
+pub fn barrier(_: &mut Hal, _: Context, queue: Queue, _: Hint64) -> Result<(), Fault> {
     pass_on(queue)
 }
 
-pub(super) fn flush(_: &mut Hal, _: Context, _: (DeviceRef, Hint64)) -> Result<(), Fault> {
+pub fn flush(_: &mut Hal, _: Context, _: (DeviceRef, Hint64)) -> Result<(), Fault> {
     Ok(())
 }
 
-pub(super) fn fill<'s>(
+pub fn fill<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
@@ -63,7 +63,7 @@ pub(super) fn fill<'s>(
 }
 
 /// Copies between any two of a device buffer, a `vm.buffer` and a file.
-pub(super) fn transfer<'s, Source: Handle<'s>, Target: Handle<'s>>(
+pub fn transfer<'s, Source: Handle<'s>, Target: Handle<'s>>(
     hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
@@ -87,7 +87,7 @@ fn copy<'s>(
     submit(hal, context, queue, &mut || one_command(queue.0, record))
 }
 
-pub(super) fn execute<'s>(
+pub fn execute<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
@@ -96,7 +96,7 @@ pub(super) fn execute<'s>(
     submit(hal, context, queue, &mut || without_table(queue.0, commands))
 }
 
-pub(super) fn execute_indirect<'s>(
+pub fn execute_indirect<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
@@ -110,11 +110,11 @@ pub(super) fn execute_indirect<'s>(
     submit(hal, context, queue, &mut || Submission::new(queue.0, commands, &mut table))
 }
 
-fn one_command<'s>(
+pub fn one_command<'s>(
     device: DeviceRef<'s>,
     record: impl FnOnce(CommandBuffer<'s>) -> Result<(), Fault>,
 ) -> NewSubmission<'s> {
-    let commands = CommandBuffer::new(device, 0)?;
+    let commands = CommandBuffer::new(device, 0, 0)?;
     record(*commands)?;
     commands.finalise()?;
     without_table(device, *commands)
@@ -125,7 +125,7 @@ fn without_table<'s>(device: DeviceRef<'s>, commands: CommandBuffer<'s>) -> NewS
 }
 
 /// Starts the submission that `prepare` makes, or goes on with the one that paused here.
-fn submit<'s>(
+pub fn submit<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     queue: Queue<'s>,
@@ -149,7 +149,7 @@ fn submit<'s>(
 }
 
 /// Gives the signal fence the state of the wait fence.
-fn pass_on((_, _, wait, signal): Queue<'_>) -> Result<(), Fault> {
+pub fn pass_on((_, _, wait, signal): Queue<'_>) -> Result<(), Fault> {
     let state = Fence::state(wait);
     if state == FenceState::Pending {
         return Err(Fault::Deadlock);

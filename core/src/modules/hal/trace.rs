@@ -14,19 +14,23 @@ pub trait Tracer: Send {
     fn trace(&mut self, key: &str, index: usize, tensor: Tensor<'_>);
 }
 
-pub(super) fn trace<'s>(
+pub fn trace<'s>(
     hal: &mut Hal,
     context: Context<'s>,
     key: Buffer<'s>,
     views: Repeated<'s, BufferView<'s>>,
 ) -> Result<(), Fault> {
-    let Some(tracer) = &mut hal.tracer else { return Ok(()) };
+    if hal.tracer.is_none() {
+        return Ok(());
+    }
     let key = Text::<250>::from_bytes(key.span().bytes());
     for (index, view) in views.enumerate() {
-        let copy = Buffer::copy_of(context.store(), Kind::PRIVATE, view?.data()?)?;
+        let copy = hal.copy_to_host(view?.elements()?, Kind::PRIVATE)?;
         // SAFETY: nothing else has a ref to the copy, and the program is stopped here.
         let bytes = unsafe { copy.span().assume_unchanging() };
-        tracer.trace(&key, index, Tensor { tensor_type: view?.tensor_type(), bytes });
+        if let Some(tracer) = &mut hal.tracer {
+            tracer.trace(&key, index, Tensor { tensor_type: view?.tensor_type(), bytes });
+        }
         context.store().fuel().spend(bytes.len() as u64);
     }
     Ok(())

@@ -9,7 +9,7 @@ use crate::{ElementType, Error, Fault, Shape, TensorType, Text};
 /// An encoding that matches any other.
 const OPAQUE_ENCODING: u32 = 0;
 
-pub(super) fn create<'s>(
+pub fn create<'s>(
     _: &mut Hal,
     context: Context<'s>,
     (buffer, offset, length): (HalBuffer<'s>, u64, u64),
@@ -23,7 +23,7 @@ pub(super) fn create<'s>(
     BufferView::new(*part.assume(), tensor, encoding)
 }
 
-pub(super) fn assert<'s>(
+pub fn assert<'s>(
     _: &mut Hal,
     context: Context<'s>,
     (view, name): (BufferView<'s>, Buffer<'s>),
@@ -38,7 +38,7 @@ pub(super) fn assert<'s>(
     if encoding_fits { Ok(()) } else { Err(Fault::InvalidArgument) }
 }
 
-pub(super) fn buffer<'s>(
+pub fn buffer<'s>(
     _: &mut Hal,
     _: Context<'s>,
     view: BufferView<'s>,
@@ -46,25 +46,20 @@ pub(super) fn buffer<'s>(
     Ok(view.buffer()?.retain())
 }
 
-pub(super) fn element_type(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
+pub fn element_type(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
     Ok(view.tensor_type().element.code())
 }
 
-pub(super) fn encoding_type(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
+pub fn encoding_type(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
     Ok(view.encoding())
 }
 
-pub(super) fn rank(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
+pub fn rank(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
     Ok(view.tensor_type().shape.rank() as u32)
 }
 
 /// Functions read dynamic sizes before they check the rank, so a wrong rank shows up here.
-pub(super) fn dim(
-    _: &mut Hal,
-    context: Context,
-    view: BufferView,
-    axis: u32,
-) -> Result<u64, Fault> {
+pub fn dim(_: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result<u64, Fault> {
     let (given, axis) = (view.tensor_type(), axis as usize);
     match given.shape.dims().nth(axis) {
         Some(size) => Ok(size as u64),

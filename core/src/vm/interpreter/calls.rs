@@ -7,7 +7,7 @@ use crate::format::{Signature, ValueType};
 use crate::memory::{Kind, Owned};
 use crate::vm::isa::{Cursor, IMPORT_BIT, Op, RegisterList};
 use crate::vm::native::{Arguments, Context, Destinations, NativeCall, NativeModule};
-use crate::vm::{Frame, Item, List};
+use crate::vm::{Frame, Instance, Item, List};
 use crate::{Error, Fault, Text};
 
 impl<'s> Machine<'s> {
@@ -30,11 +30,14 @@ impl<'s> Machine<'s> {
         cursor.seek(target.unwrap_or(cursor.position()));
         self.store.fuel().spend(arguments.len() as u64 / 4);
 
+        self.frame.set_position(cursor.position());
         if function & IMPORT_BIT == 0 {
-            self.frame.set_position(cursor.position());
-            return self.call_bytecode(function, arguments, result_list);
+            return self.call_bytecode(self.instance, function, arguments, result_list);
         }
         let link = self.instance.links(&self.module)[(function & !IMPORT_BIT) as usize].get();
+        if let Some(instance) = self.instance.linked(link) {
+            return self.call_bytecode(instance, link.function.into(), arguments, result_list);
+        }
         let native = natives.get_mut(usize::from(link.module)).ok_or(Fault::AbsentImport)?;
         let mut call = NativeCall {
             context: Context(self.frame),
@@ -52,13 +55,15 @@ impl<'s> Machine<'s> {
 
     fn call_bytecode(
         &self,
+        instance: Instance<'s>,
         function: u32,
         arguments: RegisterList<'_>,
         result_list: u32,
     ) -> Result<Flow, Fault> {
-        let callee = Frame::new(self.instance, function)?;
+        let callee = Frame::new(instance, function)?;
         callee.call_from(self.frame, result_list)?;
-        let parameters = self.signature(function).argument_registers();
+        let parameters =
+            instance.module().signature(function).unwrap_or_default().argument_registers();
         for ((argument, to), from) in parameters.zip(arguments.iter()) {
             callee.registers().copy(argument.class(), to, self.registers, from);
         }
@@ -75,7 +80,8 @@ impl<'s> Machine<'s> {
             self.fiber.0.put(results);
             return Ok(Flow::Stop(Stop::Returned));
         };
-        let code = self.module.function(caller.function()).ok_or(Fault::OutOfBounds)?.code;
+        let function = caller.instance()?.module().function(caller.function());
+        let code = function.ok_or(Fault::OutOfBounds)?.code;
         let destinations = Cursor::new(code, result_list).list();
         let types = self.signature(self.frame.function()).result_types();
         for ((result, from), to) in types.zip(values.iter()).zip(destinations.iter()) {

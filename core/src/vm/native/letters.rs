@@ -1,6 +1,6 @@
-//! Signatures built from Rust types at compile time.
+//! Signatures built from Rust types at compile time, and the keys that imports are linked by.
 
-use crate::format::Signature;
+use crate::format::Import;
 
 const ALPHABET: &[u8] = b"iIfFrCD_";
 const LETTER_BITS: u32 = 4;
@@ -28,19 +28,44 @@ impl Letters {
         Self(self.0.unbounded_shl(next.len() as u32 * LETTER_BITS) | next.0)
     }
 
-    /// Whether these are the arguments of `signature`, an underscore, and its results.
-    pub fn spell(self, signature: Signature<'_>) -> bool {
-        let mut rest = self.0;
-        let mut letters = signature.arguments.iter().chain(b"_").chain(signature.results);
-        let all_match = letters.by_ref().rev().all(|letter| {
-            let code = rest as usize % (1 << LETTER_BITS);
-            rest >>= LETTER_BITS;
-            ALPHABET.get(code.wrapping_sub(1)) == Some(letter)
-        });
-        all_match && rest == 0
-    }
-
     pub(super) const fn len(self) -> usize {
         (u128::BITS - self.0.leading_zeros()).div_ceil(LETTER_BITS) as usize
+    }
+}
+
+/// The FNV-1a hash of a function's full name and signature, which keeps both out of flash.
+///
+/// A module that forges a collision gains nothing: each argument is checked as it is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Key(pub(super) u32);
+
+impl Key {
+    pub(super) const EMPTY: Self = Self(0x811C_9DC5);
+
+    /// The key of a native function.
+    pub const fn new(module: &str, function: &str, letters: Letters) -> Self {
+        let mut key = Self::EMPTY.add(module.as_bytes()).add(b".").add(function.as_bytes());
+        key = key.add(b" ");
+        let mut left = letters.len() as u32;
+        while left > 0 {
+            left -= 1;
+            let code = (letters.0 >> (left * LETTER_BITS)) as usize % (1 << LETTER_BITS);
+            key = key.add(&[ALPHABET[code - 1]]);
+        }
+        key
+    }
+
+    /// The key of the function that `import` asks for.
+    pub fn of(import: &Import<'_>) -> Self {
+        let signature = import.signature;
+        let parts = [import.name.as_bytes(), b" ", signature.arguments, b"_", signature.results];
+        parts.into_iter().fold(Self::EMPTY, Self::add)
+    }
+
+    pub(super) const fn add(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            (self.0, bytes) = ((self.0 ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
+        }
+        self
     }
 }

@@ -31,6 +31,7 @@
 //! # Ok::<(), yuree_core::Error>(())
 //! ```
 
+mod foreign;
 mod letters;
 mod values;
 
@@ -39,18 +40,18 @@ use core::task::Poll;
 
 use super::Frame;
 use crate::Fault;
-use crate::format::Signature;
+use crate::format::Import;
 use crate::memory::{Handle, Slot, Store};
+pub use foreign::{Foreign, ForeignType};
+#[doc(hidden)]
+pub use letters::Key;
 pub use letters::Letters;
 pub use values::{Arguments, Destinations, Parameter, Repeated, Results};
 
 /// A named set of native functions. [`native_module!`](crate::native_module) implements this.
 pub trait NativeModule: Send {
-    /// What imports have before their first dot.
-    fn name(&self) -> &str;
-
-    /// The number of the function with this name and signature.
-    fn find(&self, name: &str, signature: Signature<'_>) -> Option<u16>;
+    /// The number of the function that has the import's name and signature.
+    fn find(&self, import: &Import<'_>) -> Option<u16>;
 
     /// Runs a function that [`NativeModule::find`] gave. If it is pending, the call pauses, and
     /// runs the function again with the same arguments when it is resumed.
@@ -127,8 +128,7 @@ native_functions!([] [A] [A B] [A B C] [A B C D] [A B C D E] [A B C D E F] [A B 
 /// A row in a native module's table of functions.
 #[doc(hidden)]
 pub struct Entry<State> {
-    pub name: &'static str,
-    pub letters: Letters,
+    pub key: Key,
     pub call: fn(&mut State, &mut NativeCall<'_>) -> Result<Poll<()>, Fault>,
 }
 
@@ -140,36 +140,48 @@ where
     F::LETTERS
 }
 
+/// Defines a function that gives a table of [`Entry`]s.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! native_table {
+    ($visibility:vis fn $table:ident $(<$lifetime:lifetime>)? for $state:ty as $module:literal {
+        $($name:literal => $function:expr,)*
+    }) => {
+        $visibility fn $table<'table, $($lifetime: 'table)?>()
+            -> &'table [$crate::vm::native::Entry<$state>]
+        {
+            const {
+                &[$($crate::vm::native::Entry {
+                    key: $crate::vm::native::Key::new(
+                        $module,
+                        $name,
+                        $crate::vm::native::letters_of::<$state, _, _>(&$function),
+                    ),
+                    call: |state, call| {
+                        $crate::vm::native::NativeFunction::invoke($function, state, call)
+                    },
+                }),*]
+            }
+        }
+    };
+}
+
 /// Implements [`NativeModule`] from a table of names and functions.
 ///
 /// See [`vm::native`](crate::vm::native) for an example. A name may appear with several signatures.
 #[macro_export]
 macro_rules! native_module {
-    (impl $(<$lifetime:lifetime>)? for $state:ty as $module:literal {
-        $($name:literal => $function:expr,)*
-    }) => {
+    (impl $(<$lifetime:lifetime>)? for $state:ty as $module:literal { $($rows:tt)* }) => {
         const _: () = {
             use ::core::task::Poll;
-            use $crate::vm::native::{Entry, NativeCall, NativeFunction, NativeModule, letters_of};
+            use $crate::vm::native::{Key, NativeCall, NativeModule};
 
-            fn table<'table, $($lifetime: 'table)?>() -> &'table [Entry<$state>] {
-                const {
-                    &[$(Entry {
-                        name: $name,
-                        letters: letters_of::<$state, _, _>(&$function),
-                        call: |state, call| NativeFunction::invoke($function, state, call),
-                    }),*]
-                }
-            }
+            $crate::native_table! { fn table $(<$lifetime>)? for $state as $module { $($rows)* } }
 
             impl $(<$lifetime>)? NativeModule for $state {
-                fn name(&self) -> &str {
-                    $module
-                }
-
-                fn find(&self, name: &str, signature: $crate::format::Signature<'_>) -> Option<u16> {
-                    let matches = |it: &Entry<Self>| it.name == name && it.letters.spell(signature);
-                    table().iter().position(matches).map(|index| index as u16)
+                fn find(&self, import: &$crate::format::Import<'_>) -> Option<u16> {
+                    let key = Key::of(import);
+                    table().iter().position(|entry| entry.key == key).map(|index| index as u16)
                 }
 
                 fn call(

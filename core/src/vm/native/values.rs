@@ -45,7 +45,7 @@ impl<'s> Arguments<'s> {
 
     fn object(&mut self) -> Option<Object<'s>> {
         let register = self.register();
-        self.registers.slot(register).get()
+        self.registers.try_slot(register)?.get()
     }
 }
 
@@ -130,7 +130,9 @@ impl<'s, T: Handle<'s>> Results<'s> for Option<Owned<'s, T>> {
     const LETTERS: Letters = Letters::of(b'r');
     fn write(self, destinations: &mut Destinations<'s>) {
         let register = destinations.register();
-        destinations.registers.slot(register).put(self.map(Owned::assume::<Object>));
+        if let Some(slot) = destinations.registers.try_slot(register) {
+            slot.put(self.map(Owned::assume::<Object>));
+        }
     }
 }
 

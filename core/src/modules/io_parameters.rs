@@ -1,0 +1,142 @@
+//! The `io_parameters` module, through which programs read weights from parameter files.
+
+use super::Hal;
+use super::hal::queue::{Queue, pass_on};
+use super::hal::{Hint32, Hint64};
+use crate::hal::{BufferRange, HalBuffer};
+use crate::memory::{Buffer, Handle, Kind, Owned, Region, Span, Store};
+use crate::parameters::Parameter;
+use crate::vm::native::Context;
+use crate::vm::{Item, List};
+use crate::{Error, Fault, Text, limits};
+
+/// An offset and a length for each name, the names' bytes, and a [`Transfer`] for each.
+type Request<'s> = (Buffer<'s>, Buffer<'s>, Buffer<'s>);
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Transfer {
+    parameter_offset: u64,
+    buffer_offset: u64,
+    length: u64,
+}
+
+crate::native_table! {
+    pub(super) fn table<'a> for Hal<'a> as "io_parameters" {
+        "gather" => gather,
+        "load" => load,
+        "scatter" => scatter,
+    }
+}
+
+/// Gives a buffer for each parameter: the file's own bytes, where the device can use them.
+fn load<'s>(
+    hal: &mut Hal,
+    context: Context<'s>,
+    (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
+    _: (Hint64, Hint32, Hint32),
+    request: Request<'s>,
+) -> Result<Owned<'s, List<'s>>, Fault> {
+    let buffers = List::new(context.store(), Kind::HAL_BUFFER, count(request))?;
+    for index in 0..buffers.len() {
+        let (bytes, _) = fetch(hal, scope, request, index)?;
+        let buffer = hal.import(queue.0.index(), BufferRange::whole(*bytes))?;
+        buffers.set(index, Item::Ref(Some(buffer.object())))?;
+    }
+    pass_on(queue)?;
+    Ok(buffers)
+}
+
+/// Copies parameters into one buffer.
+fn gather<'s>(
+    hal: &mut Hal,
+    context: Context<'s>,
+    (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
+    target: HalBuffer<'s>,
+    request: Request<'s>,
+) -> Result<(), Fault> {
+    for index in 0..count(request) {
+        let (bytes, offset) = fetch(hal, scope, request, index)?;
+        hal.write(bytes.span(), target.range(offset, bytes.len())?)?;
+        context.store().fuel().spend_on_bytes(bytes.span().len());
+    }
+    pass_on(queue)
+}
+
+/// Parameter files are never written.
+fn scatter<'s>(
+    _: &mut Hal,
+    _: Context<'s>,
+    _: (Queue<'s>, HalBuffer<'s>, Option<Buffer<'s>>),
+    _: Request<'s>,
+) -> Result<(), Fault> {
+    Err(Fault::ReadOnly)
+}
+
+fn count((keys, ..): Request<'_>) -> u32 {
+    (keys.len() / size_of::<[u32; 2]>() as u64).try_into().unwrap_or(u32::MAX)
+}
+
+/// The bytes that entry `index` of a request asks for, and their offset in the target.
+fn fetch<'s>(
+    hal: &Hal,
+    scope: Option<Buffer<'s>>,
+    (keys, names, transfers): Request<'s>,
+    index: u32,
+) -> Result<(Owned<'s, Buffer<'s>>, u64), Fault> {
+    let store = keys.object().store();
+    let [offset, length]: [u32; 2] = keys.span().get(index.into())?;
+    store.limit("bytes in a parameter's name", length as usize, limits::NAME_LENGTH)?;
+    let name: heapless::Vec<u8, { limits::NAME_LENGTH }> =
+        names.span().slice(offset.into(), length.into())?.bytes().collect();
+    let (region, parameter) = find(hal, scope.map_or(Span::constant(&[]), Buffer::span), &name)
+        .map_err(|error| store.report(error))?;
+
+    let Transfer { parameter_offset, buffer_offset, length } =
+        transfers.span().get(index.into())?;
+    let expected = parameter_offset.saturating_add(length);
+    let given = match &parameter {
+        Parameter::Stored(range) => range.len() as u64,
+        Parameter::Splat { length, .. } => *length,
+    };
+    if expected > given {
+        return Err(store.report(Error::ShortParameter { name: Text::new(name), expected, given }));
+    }
+    let bytes = match parameter {
+        Parameter::Stored(range) => {
+            let file = Buffer::over(store, Kind::PRIVATE, region)?;
+            file.share(Kind::PRIVATE, range.start as u64 + parameter_offset, length)?
+        }
+        Parameter::Splat { mut pattern, .. } => {
+            pattern.rotate_left(parameter_offset as usize % 16);
+            repeat(store, &pattern, length)?
+        }
+    };
+    Ok((bytes, buffer_offset))
+}
+
+fn find(hal: &Hal, scope: Span<'_>, name: &[u8]) -> Result<(Region, Parameter), Error> {
+    let mut files = hal.parameters.iter().enumerate().filter(|(_, file)| scope.equals(file.scope));
+    if files.clone().next().is_none() {
+        return Err(Error::MissingScope { scope: Text::from_bytes(scope.bytes()) });
+    }
+    files.find_map(|(index, file)| Some((Region::parameters(index), file.find(name)?))).ok_or_else(
+        || Error::MissingParameter {
+            scope: Text::from_bytes(scope.bytes()),
+            name: Text::new(name),
+        },
+    )
+}
+
+fn repeat<'s>(
+    store: &'s Store<'s>,
+    pattern: &[u8],
+    length: u64,
+) -> Result<Owned<'s, Buffer<'s>>, Fault> {
+    let buffer = Buffer::new(store, Kind::PRIVATE, length)?;
+    for start in (0..length).step_by(pattern.len()) {
+        let size = (length - start).min(pattern.len() as u64);
+        buffer.span().slice(start, size)?.copy_from(Span::constant(pattern).slice(0, size)?)?;
+    }
+    Ok(buffer)
+}

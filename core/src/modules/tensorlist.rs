@@ -1,0 +1,7 @@
+//! The `tensorlist` module.
+
+use super::Hal;
+
+crate::native_table! {
+    pub(super) fn table<'a> for Hal<'a> as "tensorlist" {}
+}
