@@ -33,3 +33,13 @@ fn unless_closed<T>(outcome: io::Result<T>, success: T) -> io::Result<T> {
         outcome => outcome,
     }
 }
+
+/// Standard output, for what a program prints.
+pub struct Printer;
+
+impl std::fmt::Write for Printer {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        let mut out = stdout();
+        out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|_| std::fmt::Error)
+    }
+}

@@ -1,66 +1,62 @@
-//! The drivers chosen at build time. Each has a cargo feature, a field here and a registry entry.
+//! The drivers chosen at build time. Each has a cargo feature and a file of its own.
 
-use std::marker::PhantomData;
-
-use yuree_core::hal::Registry;
+#[cfg(feature = "cpu")]
+mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
 #[cfg(feature = "vmla")]
-use yuree_vmla::{Observer, Vmla};
+mod vmla;
+#[cfg(feature = "vulkan")]
+mod vulkan;
+
+use yuree_core::Workers;
+use yuree_core::hal::{Driver, Registry};
 
 use crate::flags::Engine;
 use crate::profile::Recorder;
 
-/// One instance of each driver, which is enough to open one device.
-pub struct Drivers<'p> {
-    #[cfg(feature = "vmla")]
-    vmla: Vmla<'p>,
-    recorder: PhantomData<&'p mut Recorder>,
+/// What the flags ask of the drivers.
+#[derive(Default)]
+#[allow(dead_code, reason = "which fields are read depends on the drivers that are built")]
+pub struct Settings<'s> {
+    pub engine: Engine,
+    pub workers: Option<&'s dyn Workers>,
+    /// One for each driver that can report its kernels, with `--profile`.
+    pub recorders: std::slice::IterMut<'s, Recorder>,
 }
 
-#[cfg_attr(not(feature = "vmla"), allow(unused_mut, unused_variables))]
-impl<'p> Drivers<'p> {
-    pub fn new(engine: Engine, recorder: Option<&'p mut Recorder>) -> Self {
-        Self {
+/// One instance of each driver, which is enough to open one device.
+pub struct Drivers<'s>(Vec<Box<dyn Driver + 's>>);
+
+impl<'s> Drivers<'s> {
+    /// How many recorders the drivers may take.
+    pub const RECORDERS: usize = 2;
+
+    /// Where a module suits several, the earlier is taken: the GPUs, then the faster CPU driver.
+    #[allow(unused_mut, unused_variables, reason = "a build may have no drivers")]
+    pub fn new(mut settings: Settings<'s>) -> Self {
+        let drivers: [Option<Box<dyn Driver>>; _] = [
+            #[cfg(feature = "cuda")]
+            cuda::driver(),
+            #[cfg(feature = "vulkan")]
+            vulkan::driver(),
+            #[cfg(feature = "cpu")]
+            cpu::driver(&mut settings),
             #[cfg(feature = "vmla")]
-            vmla: vmla(engine, recorder),
-            recorder: PhantomData,
-        }
+            Some(vmla::driver(&mut settings)),
+        ];
+        Self(drivers.into_iter().flatten().collect())
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn Driver + 's)> {
+        self.0.iter_mut().map(|driver| &mut **driver)
     }
 
     pub fn registry(&mut self) -> Registry<'_> {
         let mut registry = Registry::new();
-        #[cfg(feature = "vmla")]
-        registry.add(&mut self.vmla).expect("the registry has room for every driver");
+        for driver in self.iter_mut() {
+            registry.add(driver).expect("the registry has room for every driver");
+        }
         registry
-    }
-}
-
-#[cfg(feature = "vmla")]
-fn vmla(engine: Engine, recorder: Option<&mut Recorder>) -> Vmla<'_> {
-    let vmla = Vmla::new().with_engine(match engine {
-        Engine::Lifted => yuree_vmla::Engine::Lifted,
-        Engine::Reference => yuree_vmla::Engine::Reference,
-    });
-    match recorder {
-        Some(recorder) => vmla.with_observer(recorder),
-        None => vmla,
-    }
-}
-
-#[cfg(feature = "vmla")]
-impl Observer for Recorder {
-    fn started(&mut self) {
-        self.start();
-    }
-
-    fn finished(&mut self, kernel: &str, work: yuree_vmla::Work) {
-        let interpreted = work.interpreted_branches + work.refused_nests;
-        self.finish(
-            kernel,
-            &[
-                ("lifted", work.lifted_nests),
-                ("microkernels", work.microkernel_calls),
-                ("reference", interpreted),
-            ],
-        );
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use yuree_core::Module;
-use yuree_std::{MappedFile, npy};
+use yuree_std::{MappedFile, Parameters, npy};
 
 use crate::failure::{Context, Failure};
 use crate::flags::{ModuleFlags, ModuleMode};
@@ -13,23 +13,31 @@ use crate::flags::{ModuleFlags, ModuleMode};
 pub struct ModuleFile {
     path: PathBuf,
     bytes: MappedFile,
+    /// The modules that are loaded before this one.
+    pub imported: Vec<ModuleFile>,
+    pub parameters: Vec<Parameters>,
 }
 
 impl ModuleFile {
     pub fn open(flags: &ModuleFlags) -> Result<Self, Failure> {
-        let path = sole_path(flags)?;
-        if !flags.parameters.is_empty() {
-            return Err(Failure::Error(
-                "--parameters is not supported yet: compile the weights into the module".into(),
-            ));
-        }
-        let bytes = match flags.module_mode {
+        let (path, imported) = paths(flags)?;
+        let read = |path: &PathBuf| Self::read(path, flags.module_mode);
+        let parameters = flags.parameters.iter().map(|flag| open_parameters(flag));
+        Ok(Self {
+            imported: imported.iter().map(read).collect::<Result<_, _>>()?,
+            parameters: parameters.collect::<Result<_, _>>()?,
+            ..read(path)?
+        })
+    }
+
+    fn read(path: &Path, mode: ModuleMode) -> Result<Self, Failure> {
+        let bytes = match mode {
             _ if path == Path::new("-") => MappedFile::read(io::stdin().lock()),
             ModuleMode::Preload => File::open(path).and_then(MappedFile::read),
             ModuleMode::Mmap => MappedFile::open(path),
         };
         let bytes = bytes.context(format_args!("cannot read the module {}", path.display()))?;
-        Ok(Self { path: path.into(), bytes })
+        Ok(Self { path: path.into(), bytes, imported: Vec::new(), parameters: Vec::new() })
     }
 
     pub fn name(&self) -> String {
@@ -56,14 +64,27 @@ impl ModuleFile {
     }
 }
 
-fn sole_path(flags: &ModuleFlags) -> Result<&Path, Failure> {
-    let usage = |message| Err(Failure::Usage(message));
-    match (&flags.module[..], &flags.path) {
-        ([path], None) | ([], Some(path)) => Ok(path),
-        ([], None) => usage("no module is given: name a .vmfb file, or - for standard input".into()),
-        ([_], Some(stray)) => usage(format!("`{}` is unexpected, because --module names the module: put quotes around a value that has spaces", stray.display())),
-        _ => usage("--module is given more than once, but a run takes one module: join the sources with iree-link".into()),
+/// The module to call, and those before it.
+fn paths(flags: &ModuleFlags) -> Result<(&PathBuf, &[PathBuf]), Failure> {
+    match (flags.module.split_last(), &flags.path) {
+        (Some(paths), None) => Ok(paths),
+        (None, Some(path)) => Ok((path, &[])),
+        (None, None) => Err(Failure::Usage(
+            "no module is given: name a .vmfb file, or - for standard input".into(),
+        )),
+        (Some(_), Some(stray)) => Err(Failure::Usage(format!(
+            "`{}` is unexpected, because --module names the module: \
+             put quotes around a value that has spaces",
+            stray.display()
+        ))),
     }
+}
+
+/// `flag` is `FILE` or `SCOPE=FILE`. A path may itself hold `=`.
+fn open_parameters(flag: &str) -> Result<Parameters, Failure> {
+    let scoped = flag.split_once('=').filter(|_| !Path::new(flag).exists());
+    let (scope, path) = scoped.unwrap_or(("", flag));
+    Parameters::open(scope, path).context(format_args!("cannot read the parameters {path}"))
 }
 
 const COMPILE: &str = "iree-compile FILE --iree-hal-target-device=local --iree-hal-local-target-device-backends=vmvx -o model.vmfb";

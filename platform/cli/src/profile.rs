@@ -1,5 +1,8 @@
 //! Time spent in each kernel.
-#![cfg_attr(not(feature = "vmla"), allow(dead_code, reason = "only drivers record"))]
+#![cfg_attr(
+    not(any(feature = "vmla", feature = "cpu")),
+    allow(dead_code, reason = "only drivers record")
+)]
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,12 +1,14 @@
 //! Assembles memory, devices and a runtime, and loads a module into it.
 
+use std::num::NonZero;
 use std::time::{Duration, Instant};
+use std::{iter, thread};
 
-use yuree_core::{Call, Error, Outputs, Runtime, Tracer};
-use yuree_std::HostMemory;
+use yuree_core::{Call, Error, Outputs, Runtime, Tracer, Workers};
+use yuree_std::{HostMemory, ThreadPool};
 
 use crate::console;
-use crate::drivers::Drivers;
+use crate::drivers::{Drivers, Settings};
 use crate::failure::{Context, Failure};
 use crate::flags::RuntimeFlags;
 use crate::module_file::ModuleFile;
@@ -33,18 +35,30 @@ pub fn with_session<T>(
     listeners: Listeners<'_>,
     job: impl FnOnce(&mut Session<'_>) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let module = file.parse()?;
+    let modules: Vec<&ModuleFile> = file.imported.iter().chain([file]).collect();
+    let parsed = modules.iter().map(|module| module.parse()).collect::<Result<Vec<_>, _>>()?;
+    let with_kernels = parsed.iter().rfind(|module| module.executable_formats().next().is_some());
+    let module = with_kernels.unwrap_or(&parsed[0]);
     let mut names: Vec<Option<&str>> =
         flags.device.iter().map(|name| Some(name.as_str())).collect();
-    let has_drivers = Drivers::new(flags.engine, None).registry().drivers().next().is_some();
-    if names.is_empty() && (has_drivers || module.executable_formats().next().is_some()) {
+    if names.is_empty() && with_kernels.is_some() {
         names.push(None);
+    } else if names.is_empty() && cfg!(any(feature = "vmla", feature = "cpu")) {
+        // Any device will do, so none that is slow to start.
+        names.push(Some("local-sync"));
     }
-    let mut recorders = vec![listeners.recorder; names.len()];
+    let pool = ThreadPool::new(thread_count(flags)).context("cannot start the threads")?;
+    let workers = (pool.count() > 1).then_some(&pool as &dyn Workers);
+    let recorders =
+        Vec::from_iter(iter::repeat_n(listeners.recorder, Drivers::RECORDERS).flatten());
+    let mut recorders = vec![recorders; names.len()];
     let mut drivers: Vec<_> = recorders
         .iter_mut()
-        .map(|recorder| Drivers::new(flags.engine, recorder.as_mut()))
+        .map(|it| {
+            Drivers::new(Settings { engine: flags.engine, workers, recorders: it.iter_mut() })
+        })
         .collect();
+    let mut console = console::Printer;
     let mut memory = flags
         .arena
         .map_or_else(HostMemory::growing, HostMemory::fixed)
@@ -52,20 +66,33 @@ pub fn with_session<T>(
 
     let mut runtime = Runtime::without_device(&mut memory);
     for (name, drivers) in names.into_iter().zip(&mut drivers) {
-        let device = drivers.registry().open(name, &module);
-        device.and_then(|device| runtime.add_device(device)).context("cannot open a device")?;
+        let device = drivers.registry().open(name, module).context("cannot open a device")?;
+        runtime.add_device(device).context("cannot open a device")?;
+    }
+    for parameters in &file.parameters {
+        let parameters = parameters.file().context("cannot use the parameters")?;
+        runtime.add_parameters(parameters).context("cannot use the parameters")?;
     }
     if let Some(tracer) = listeners.tracer {
         runtime.set_tracer(tracer);
     }
+    runtime.set_console(&mut console);
 
     let started = Instant::now();
-    let loaded = runtime.start_load(file.bytes()).and_then(|call| finish(call, flags)).map(drop);
+    let loaded = modules.iter().try_for_each(|module| {
+        let loaded = runtime.start_link(module.bytes()).and_then(|call| finish(call, flags));
+        let loaded = loaded.map(drop).map_err(|error| explain(&error, flags));
+        loaded.context(format_args!("cannot load {}", module.name()))
+    });
     let mut session = Session { runtime, flags, load_time: started.elapsed() };
-    let outcome = loaded
-        .map_err(|error| explain(&error, flags))
-        .context(format_args!("cannot load {}", file.name()))
-        .and_then(|()| job(&mut session));
+    let outcome = loaded.and_then(|()| job(&mut session)).map_err(|failure| {
+        match (failure, session.runtime.device_error()) {
+            (Failure::Error(message), Some(cause)) => {
+                Failure::Error(format!("{message}\n  {cause}"))
+            }
+            (failure, _) => failure,
+        }
+    });
 
     if flags.print_statistics {
         let memory = session.runtime.memory();
@@ -75,6 +102,16 @@ pub fn with_session<T>(
         ));
     }
     outcome
+}
+
+/// `inspect` gives the arena for one thread, and only one thread can be held to its fuel.
+fn thread_count(flags: &RuntimeFlags) -> NonZero<usize> {
+    let is_sync = flags.device.iter().any(|name| name.starts_with("local-sync"));
+    match flags.threads.and_then(NonZero::new) {
+        Some(count) => count.into(),
+        None if is_sync || flags.arena.is_some() || flags.fuel.is_some() => NonZero::<usize>::MIN,
+        None => thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
+    }
 }
 
 /// Runs a call to its end, within `--fuel`.
@@ -96,6 +133,10 @@ pub fn explain(error: &Error, flags: &RuntimeFlags) -> String {
         }
         (Error::OutOfFuel, _, Some(fuel)) => {
             format!("{error}\n  raise --fuel={fuel}")
+        }
+        (Error::MissingScope { scope }, ..) => {
+            let separator = if scope.is_empty() { "" } else { "=" };
+            format!("{error}\n  as in --parameters={scope}{separator}FILE")
         }
         _ => error.to_string(),
     }

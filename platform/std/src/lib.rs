@@ -2,6 +2,7 @@
 //!
 //! - [`HostMemory`] is an arena that grows, so that nobody has to pick a size.
 //! - [`MappedFile`] lends a module's bytes straight from its file.
+//! - [`Parameters`] does the same for weights, and [`ThreadPool`] gives devices threads.
 //! - [`HostTensor`] owns a tensor, and [`npy`] reads and writes NumPy files.
 //! - [`text`] parses and prints values as IREE's tools do, and [`Tolerance`] compares them.
 //!
@@ -30,6 +31,8 @@ mod float8;
 mod mapped;
 mod memory;
 pub mod npy;
+mod parameters;
+mod pool;
 mod tensor;
 pub mod text;
 mod value;
@@ -39,5 +42,7 @@ pub use element::interchangeable;
 pub use error::Error;
 pub use mapped::MappedFile;
 pub use memory::HostMemory;
+pub use parameters::Parameters;
+pub use pool::ThreadPool;
 pub use tensor::HostTensor;
 pub use value::HostValue;

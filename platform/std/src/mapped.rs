@@ -1,4 +1,4 @@
-//! Files used in place. This is the crate's only `unsafe` code.
+//! Files used in place.
 
 use std::fs::File;
 use std::io::{self, Read};

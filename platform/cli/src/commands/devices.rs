@@ -3,20 +3,18 @@
 use std::io::Write;
 
 use crate::console;
-use crate::drivers::Drivers;
+use crate::drivers::{Drivers, Settings};
 use crate::failure::Failure;
-use crate::flags::Engine;
 
 pub fn devices() -> Result<(), Failure> {
-    let mut drivers = Drivers::new(Engine::Lifted, None);
-    let registry = drivers.registry();
-    if registry.drivers().next().is_none() {
+    let mut drivers = Drivers::new(Settings::default());
+    if drivers.iter_mut().next().is_none() {
         console::note(
             "this build has no drivers: choose some with `cargo xtask build --drivers=LIST`",
         );
     }
     let mut out = console::stdout();
-    for driver in registry.drivers() {
+    for driver in drivers.iter_mut() {
         let name = driver.name();
         writeln!(out, "{name}: runs {}", driver.formats().join(", "))?;
         let mut descriptions = Vec::new();

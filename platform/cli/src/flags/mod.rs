@@ -75,7 +75,7 @@ pub struct ModuleFlags {
     #[arg(value_name = "MODULE")]
     pub path: Option<PathBuf>,
 
-    /// The same as MODULE
+    /// The same as MODULE. Repeat it to load first the modules that the last one imports from
     #[arg(long, value_name = "FILE")]
     pub module: Vec<PathBuf>,
 
@@ -83,7 +83,7 @@ pub struct ModuleFlags {
     #[arg(long, value_name = "MODE", default_value = "mmap")]
     pub module_mode: ModuleMode,
 
-    /// A parameter file (not supported yet)
+    /// A file of weights: .irpa, .safetensors or .gguf
     #[arg(long, value_name = "[SCOPE=]FILE")]
     pub parameters: Vec<String>,
 }
@@ -164,9 +164,9 @@ pub struct RuntimeFlags {
     #[arg(long, default_value = "lifted")]
     pub engine: Engine,
 
-    /// Use at most this many threads (every call runs on one today)
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    threads: Option<u32>,
+    /// Use at most this many threads [default: every core; one with local-sync, --arena or --fuel]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
 
     /// Take all memory from one block of this size, such as 65536 or 64K [default: grow to 4G]
     #[arg(long, value_name = "BYTES", value_parser = values::arena_size)]

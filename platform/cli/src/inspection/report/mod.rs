@@ -9,7 +9,7 @@ use super::constants::ConstantBytes;
 use super::declaration::Types;
 use super::memory::{self, Need};
 use super::probe;
-use crate::drivers::Drivers;
+use crate::drivers::{Drivers, Settings};
 use crate::failure::Failure;
 use crate::flags::{Engine, InspectFlags};
 use crate::invocation::Function;
@@ -87,7 +87,7 @@ impl<'m> Report<'m> {
 
 fn missing_device(module: &Module<'_>) -> Option<String> {
     module.executable_formats().next()?;
-    let mut drivers = Drivers::new(Engine::default(), None);
+    let mut drivers = Drivers::new(Settings::default());
     drivers.registry().open(None, module).err().map(|error| error.to_string())
 }
 
