@@ -10,7 +10,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use self::catalogue::{FIRMWARE, Modules};
+use self::catalogue::FIRMWARE;
 use self::image::Image;
 use self::qemu::Outcome;
 use crate::build::compile_cli;
@@ -71,7 +71,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for image in &images {
         let firmware = image.firmware;
         println!("{} on {}, emulated", firmware.name, firmware.board.target);
-        let outcome = if let Modules::Vmla(_) = firmware.modules {
+        let outcome = if firmware.modules.is_empty() {
             let yuree = match &options.yuree {
                 Some(yuree) => yuree.clone(),
                 None => compile_cli(workspace, &Drivers::all(), None)?,

@@ -17,14 +17,6 @@ const RV32: Board = Board {
     qemu: &["qemu-system-riscv32", "-M", "virt", "-bios", "none"],
 };
 
-/// Where the modules in a firmware's flash come from.
-pub enum Modules {
-    /// Files in the checkout.
-    Committed(&'static [&'static str]),
-    /// One of the models, compiled for `vmla`.
-    Vmla(&'static str),
-}
-
 pub struct Firmware {
     pub name: &'static str,
     /// The file in `examples/firmware/src/bin`.
@@ -32,7 +24,10 @@ pub struct Firmware {
     pub board: Board,
     pub features: &'static [&'static str],
     pub opt_level: &'static str,
-    pub modules: Modules,
+    /// The model in its flash, if it has one of those that are not in the checkout.
+    pub model: Option<&'static str>,
+    /// The modules in its flash that are.
+    pub modules: &'static [&'static str],
     pub limits: Limits,
 }
 
@@ -57,7 +52,8 @@ const MINIMAL: Firmware = Firmware {
     board: CORTEX_M4,
     features: &[],
     opt_level: "'z'",
-    modules: Modules::Committed(&[MULTIPLY]),
+    model: None,
+    modules: &[MULTIPLY],
     limits: Limits { flash: Some(64 * KIB), arena: Some(6 * KIB), stack: Some(4 * KIB), ram: None },
 };
 
@@ -67,7 +63,8 @@ const KWS: Firmware = Firmware {
     board: CORTEX_M4,
     features: &["lifted"],
     opt_level: "'s'",
-    modules: Modules::Vmla("kws_int8"),
+    model: Some("kws_int8"),
+    modules: &[],
     limits: Limits { ram: Some(96 * KIB), ..UNLIMITED },
 };
 
@@ -80,16 +77,11 @@ pub const FIRMWARE: &[Firmware] = &[
         name: "hello-m0",
         program: "sine",
         board: CORTEX_M0,
-        modules: Modules::Vmla("hello_world_int8"),
+        model: Some("hello_world_int8"),
+        modules: &[],
         limits: Limits { ram: Some(16 * KIB), ..UNLIMITED },
         ..MINIMAL
     },
     Firmware { name: "shared", program: "shared", board: CORTEX_M0, limits: UNLIMITED, ..MINIMAL },
-    Firmware {
-        name: "slices",
-        program: "slices",
-        modules: Modules::Committed(&[DIGITS, MULTIPLY]),
-        limits: UNLIMITED,
-        ..KWS
-    },
+    Firmware { name: "slices", program: "slices", modules: &[DIGITS], limits: UNLIMITED, ..KWS },
 ];

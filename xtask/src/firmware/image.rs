@@ -5,9 +5,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+use object::elf::SHF_ALLOC;
+use object::read::elf::{ElfFile32, SectionHeader};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
-use super::catalogue::{Firmware, Modules};
+use super::catalogue::Firmware;
 use crate::cross::Target;
 use crate::iree::{Tools, VMVX_FLAGS};
 use crate::models;
@@ -39,18 +41,17 @@ impl Image {
         lint: bool,
     ) -> Result<Option<Self>> {
         let mut cargo = cargo(workspace, firmware, if lint { "clippy" } else { "build" })?;
-        let modules = match firmware.modules {
-            Modules::Committed(files) => files.iter().map(|it| workspace.root().join(it)).collect(),
-            Modules::Vmla(name) => {
-                let Some(source) = models.iter().find(|folder| folder.ends_with(name)) else {
-                    return Ok(None);
-                };
-                let tools = Tools::install(workspace)?;
-                let module = models::module(workspace, &tools, source, VMVX_FLAGS)?;
-                embed(&mut cargo, &module, source)?;
-                vec![module]
-            }
-        };
+        let mut modules =
+            Vec::from_iter(firmware.modules.iter().map(|it| workspace.root().join(it)));
+        if let Some(name) = firmware.model {
+            let Some(source) = models.iter().find(|folder| folder.ends_with(name)) else {
+                return Ok(None);
+            };
+            let tools = Tools::install(workspace)?;
+            let module = models::module(workspace, &tools, source, VMVX_FLAGS)?;
+            embed(&mut cargo, &module, source)?;
+            modules.push(module);
+        }
         let folder = workspace.target("firmware");
         let path = folder.join(firmware.name).with_extension("elf");
         if lint {
@@ -67,14 +68,15 @@ impl Image {
 
     pub fn footprint(&self) -> Result<Footprint> {
         let bytes = fs::read(&self.path)?;
-        let file = object::File::parse(&*bytes)?;
+        let file = ElfFile32::<LittleEndian>::parse(&*bytes)?;
         let (mut flash, mut ram) = (0, 0);
         for section in file.sections() {
-            match (section.kind(), section.name()?) {
-                (SectionKind::Text | SectionKind::ReadOnlyData, _) => flash += section.size(),
-                (_, ".data") => (flash, ram) = (flash + section.size(), ram + section.size()),
-                (_, ".bss" | ".uninit") => ram += section.size(),
-                _ => {}
+            let flags = section.elf_section_header().sh_flags(file.endian());
+            if flags.contains(SHF_ALLOC) {
+                // The first values of writable statics are in flash too.
+                flash += section.file_range().map_or(0, |(_, length)| length);
+                let is_static = matches!(section.name()?, ".data" | ".bss" | ".uninit");
+                ram += if is_static { section.size() } else { 0 };
             }
         }
         let mut symbols = file.symbols();

@@ -8,7 +8,7 @@ use firmware::{board, include_sample};
 use yuree_core::StaticArena;
 use yuree_vmla::Vmla;
 
-static ARENA: StaticArena<{ 11 * 1024 }> = StaticArena::new();
+static ARENA: StaticArena<{ 7 * 1024 }> = StaticArena::new();
 static SAMPLE: Sample = include_sample!([1, 1]);
 
 #[board::entry]

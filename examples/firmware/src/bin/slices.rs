@@ -4,19 +4,19 @@
 #![no_main]
 
 use firmware::board::{self, clock};
-use firmware::multiply;
-use firmware::sample::npy_data;
+use firmware::include_sample;
+use firmware::sample::{Sample, npy_data};
 use yuree_core::{Call, ElementType, Error, Outputs, Runtime, StaticArena, Step, Tensor};
 use yuree_vmla::Vmla;
 
-static ARENA: StaticArena<{ 64 * 1024 }> = StaticArena::new();
+static ARENA: StaticArena<{ 128 * 1024 }> = StaticArena::new();
+static KEYWORDS: Sample = include_sample!([1, 49, 10, 1]);
 static DIGITS: &[u8] = include_bytes!("../../../digits/digits.vmfb");
-const IMAGE: &[u8] = npy_data(include_bytes!("../../../digits/sample.npy"));
-const DIGIT: i32 = 3;
+const THREE: &[u8] = npy_data(include_bytes!("../../../digits/sample.npy"));
 
-const FUEL: u64 = 50;
+const FUEL: u64 = 100;
 /// The task is due this often, in nanoseconds, and must run before it is due again.
-const PERIOD: u64 = 50_000;
+const PERIOD: u64 = 1_000_000;
 
 #[board::entry]
 fn main() -> ! {
@@ -26,26 +26,28 @@ fn main() -> ! {
 fn keeps_time() -> Result<bool, Error> {
     let mut device = Vmla::new();
     let mut runtime = Runtime::new(ARENA.take().unwrap_or_default(), &mut device);
-    runtime.load(DIGITS)?;
-    let image = Tensor::from_bytes(&[8, 8], ElementType::F32, IMAGE)?;
+    runtime.load(KEYWORDS.module)?;
 
     clock::start();
     let mut task = Task { due: PERIOD, runs: 0, worst_delay: 0 };
-    let outputs = run_beside(runtime.start("predict", &[image.into()])?, &mut task)?;
-    let is_right = outputs.slice::<i32>(0)? == [DIGIT];
+    let speech = Tensor::from_bytes(KEYWORDS.shape, ElementType::I8, KEYWORDS.input)?;
+    let outputs = run_beside(runtime.start("main", &[speech.into()])?, &mut task)?;
+    let heard_right = outputs.tensor(0)?.bytes() == KEYWORDS.expected;
     defmt::info!(
         "the task ran {=u32} times, every {=u64} ns, and at worst {=u64} ns late",
         task.runs,
         PERIOD,
         task.worst_delay
     );
+    let kept_time = task.runs > 1 && task.worst_delay < PERIOD;
     board::log_arena(&mut runtime);
 
-    // The new module could as well have come over the air.
-    runtime.load(multiply::MODULE)?;
-    let multiplies = multiply::is_right(&mut runtime)?;
-    defmt::info!("the second model ran in the same arena");
-    Ok(is_right && multiplies && task.runs > 1 && task.worst_delay < PERIOD)
+    // The second module could as well have come over the air.
+    runtime.load(DIGITS)?;
+    let image = Tensor::from_bytes(&[8, 8], ElementType::F32, THREE)?;
+    let digit = runtime.call("predict", &[image.into()])?.slice::<i32>(0)?;
+    defmt::info!("the second model, in the same arena, read {=[?]}", digit);
+    Ok(heard_right && kept_time && digit == [3])
 }
 
 fn run_beside<'r>(mut call: Call<'r, '_>, task: &mut Task) -> Result<Outputs<'r>, Error> {
