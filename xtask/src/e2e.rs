@@ -1,12 +1,112 @@
 //! `cargo xtask e2e`
 
-use anyhow::{Result, bail};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
 
+use anyhow::{Context, Result, ensure};
+use fs_err as fs;
+
+use crate::drivers::Drivers;
+use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
+use crate::process::Run;
 use crate::workspace::Workspace;
 
-#[derive(clap::Args)]
-pub struct Options {}
+const TARGETS: [(&str, &[&str]); 4] =
+    [("vmvx", VMVX_FLAGS), ("cpu", HOST_CPU_FLAGS), ("vulkan", VULKAN_FLAGS), ("cuda", CUDA_FLAGS)];
 
-pub fn run(_: &Workspace, _: &Options) -> Result<()> {
-    bail!("this task is not written yet")
+#[derive(clap::Args)]
+pub struct Options {
+    /// From reference, vmla, vmla-reference, cpu, vulkan, cuda and iree [default: all available]
+    #[arg(long, value_name = "LIST")]
+    target_backends: Vec<String>,
+    /// The drivers to build in, separated by commas; `all`; or nothing
+    #[arg(long, value_name = "LIST", default_value = "all")]
+    drivers: Drivers,
+    /// Runs one program, or one of its cases
+    #[arg(long, value_name = "PROGRAM[/CASE]")]
+    only: Option<String>,
+    /// Runs a folder of `check` programs (.mlir) or VM assembly (.vmasm) instead
+    #[arg(long, value_name = "DIR", conflicts_with = "onnx")]
+    suite: Option<PathBuf>,
+    /// Runs ONNX's node tests instead, with --excuse-upstream
+    #[arg(long)]
+    onnx: bool,
+    /// Runs only this many of ONNX's tests
+    #[arg(long, value_name = "N", requires = "onnx", value_parser = clap::value_parser!(u32).range(1..))]
+    sample: Option<u32>,
+    /// Chooses the programs' inputs, and the sample
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u32,
+    /// Passes what the compiler cannot build, and what upstream's runtime fails too
+    #[arg(long)]
+    excuse_upstream: bool,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let tools = Tools::install(workspace)?;
+    let runner = || {
+        let mut runner = workspace.cargo("run");
+        runner.args(["--quiet", "--package=yuree-e2e"]).args(options.drivers.cargo_flags());
+        runner.args(["--", "--python"]).arg(tools.bin().join("python"));
+        runner.args(options.target_backends.iter().map(|it| format!("--target-backends={it}")));
+        runner.args((options.excuse_upstream || options.onnx).then_some("--excuse-upstream"));
+        runner
+    };
+    let targets = runner().arg("--print-targets").read();
+    let targets = targets.ok().context("cannot run these backends")?;
+
+    let mut suite_flags = Vec::from_iter(options.onnx.then(|| "--onnx".to_owned()));
+    if let Some(suite) = &options.suite {
+        fs::metadata(suite)?;
+        suite_flags.push(format!("--suite={}", path::absolute(suite)?.display()));
+    }
+    suite_flags.extend((options.seed != 0).then(|| format!("--seed={}", options.seed)));
+    let only = options.only.as_ref().map(|name| format!("--only={name}"));
+
+    fs::create_dir_all(workspace.target("e2e"))?;
+    let folder = tempfile::tempdir_in(workspace.target("e2e"))?;
+    let mut prepare = preparer(workspace, &tools, &Vec::from_iter(targets.lines()), folder.path());
+    prepare.args(&suite_flags).args(&only).args(options.sample.map(|it| format!("--sample={it}")));
+    if options.onnx {
+        prepare.env("PYTHONPATH", install_onnx(workspace, &tools)?);
+    }
+    ensure!(prepare.status()?.success(), "cannot prepare the programs");
+
+    let words = ["cargo", "xtask", "e2e"].into_iter().chain(suite_flags.iter().map(|it| &it[..]));
+    let started_as = format!("--started-as={}", shlex::try_join(words)?);
+    let status = runner().arg(folder.path()).args(&only).arg(started_as).status()?;
+    ensure!(status.success(), "the end-to-end run failed");
+    Ok(())
+}
+
+/// Writes our programs' modules for `targets`, and their answers, to a folder for `yuree-e2e`.
+#[allow(dead_code)]
+pub fn prepare(
+    workspace: &Workspace,
+    tools: &Tools,
+    targets: &[&str],
+    folder: &Path,
+) -> Result<()> {
+    preparer(workspace, tools, targets, &path::absolute(folder)?).run()
+}
+
+fn preparer(workspace: &Workspace, tools: &Tools, targets: &[&str], folder: &Path) -> Command {
+    let mut python = tools.command("python");
+    python.current_dir(workspace.root().join("drivers/e2e")).args(["-m", "prepare"]).arg(folder);
+    python.arg("--cache").arg(workspace.target("cache/e2e"));
+    for (name, flags) in TARGETS.iter().filter(|(name, _)| targets.contains(name)) {
+        python.arg(format!("--target={name} {}", flags.join(" ")));
+    }
+    python
+}
+
+/// Keeps ONNX beside the IREE tools' environment, since only this suite needs it.
+fn install_onnx(workspace: &Workspace, tools: &Tools) -> Result<PathBuf> {
+    let requirements = include_str!("../../drivers/e2e/onnx-requirements.txt");
+    workspace.cached((requirements, tools.bin()), "onnx", |folder| {
+        eprintln!("Installing ONNX");
+        let mut pip = tools.command("pip");
+        pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-deps", "--target"]);
+        pip.arg(folder).args(requirements.lines()).run()
+    })
 }

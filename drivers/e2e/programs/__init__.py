@@ -1,0 +1,1 @@
+"""NumPy's answers. Each generator in `NAME.py` is one case of `NAME.mlir`."""

@@ -1,0 +1,82 @@
+//! The process that runs cases on one of Yuree's backends.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use yuree_core::Runtime;
+use yuree_core::hal::Device;
+use yuree_core::limits::BORROWED_INPUTS;
+use yuree_std::{HostMemory, HostTensor, HostValue, MappedFile};
+
+use crate::backend::Backend;
+use crate::devices;
+use crate::plan::Call;
+use crate::protocol::{Reply, Request, Value};
+
+pub fn serve(backend: Backend, vulkan_device: &str) -> Result<()> {
+    let served = devices::with_device(backend, vulkan_device, |device| {
+        send(&Ok::<(), String>(()))?;
+        let mut memory = HostMemory::growing()?;
+        let mut next = receive()?;
+        while let Some(Request { load, calls }) = next {
+            let module = load.context("no module is loaded")?;
+            next = match serve_module(&module, calls, device, &mut memory) {
+                Ok(next) => next,
+                Err(error) => {
+                    send::<Reply>(&Err(format!("{error:#}")))?;
+                    receive()?
+                }
+            };
+        }
+        Ok(())
+    });
+    served.or_else(|error| send(&Err::<(), String>(format!("{error:#}"))))
+}
+
+/// Answers requests until one names a module, and returns that one.
+fn serve_module(
+    module: &Path,
+    mut calls: Vec<Call>,
+    device: &mut dyn Device,
+    memory: &mut HostMemory,
+) -> Result<Option<Request>> {
+    let file = MappedFile::open(module).with_context(|| module.display().to_string())?;
+    let mut runtime = Runtime::new(memory, device);
+    runtime.load(&file)?;
+    loop {
+        let outcomes = calls.iter().map(|it| call(&mut runtime, it));
+        send::<Reply>(&Ok(outcomes.map(|it| it.map_err(|error| format!("{error:#}"))).collect()))?;
+        match receive()? {
+            Some(request) if request.load.is_none() => calls = request.calls,
+            next => return Ok(next),
+        }
+    }
+}
+
+fn call(runtime: &mut Runtime<'_>, call: &Call) -> Result<Vec<Value>> {
+    // The compiler lets some operations, such as a scatter, work in place on an input.
+    let mut copies = Vec::new();
+    for input in &call.inputs {
+        let input = input.view()?;
+        let array = HostValue::array_of(&input).expect("every kind of input is an array");
+        copies.push((input, HostTensor::copy_of(&array)?));
+    }
+    let inputs = copies.iter_mut().enumerate().map(|(index, (input, copy))| match input {
+        yuree_core::Value::Tensor(_) if index < BORROWED_INPUTS => copy.view_mut().into(),
+        _ => *input,
+    });
+    let inputs = Vec::from_iter(inputs);
+    let outputs = runtime.call(&call.function, &inputs)?;
+    (0..outputs.len()).map(|index| Value::copy_of(outputs.get(index)?)).collect()
+}
+
+fn receive() -> Result<Option<Request>> {
+    io::stdin().lines().next().map(|line| Ok(serde_json::from_str(&line?)?)).transpose()
+}
+
+fn send<T: Serialize>(message: &T) -> Result<()> {
+    println!("{}", serde_json::to_string(message)?);
+    Ok(())
+}
