@@ -59,6 +59,15 @@ pub enum Error {
     NpyMismatch { held: String, wanted: String, advice: String },
     #[error("a .npy file cannot hold {0}: write the raw bytes to a .bin file")]
     NotForNpy(ElementType),
+
+    #[error("not a parameter file: save the weights as .irpa, .safetensors or .gguf, uncompressed")]
+    NotParameters,
+    #[error("this is a Git LFS pointer, not the weights: fetch them with `git lfs pull`")]
+    LfsPointer,
+    #[error("not a usable .safetensors file ({0}): copy or save it again")]
+    Safetensors(String),
+    #[error("not a usable .gguf file: {0}")]
+    Gguf(String),
 }
 
 impl From<yuree_core::Error> for Error {

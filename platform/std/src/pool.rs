@@ -1,175 +1,265 @@
-//! Threads for the `cpu` and `vmla` devices.
+//! Threads for devices to spread workgroups over.
 
 #![allow(unsafe_code)]
 
-use std::num::NonZero;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::any::Any;
+use std::io;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32};
+use std::sync::{Arc, Mutex, PoisonError, TryLockError};
+use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
-use std::{hint, io, ptr};
 
 use yuree_core::{Tasks, Workers};
 
-/// Shorter jobs stay on the calling thread: moving their data between caches would cost more.
-const LEAST_SHARED_NANOSECONDS: u64 = 30_000;
-/// How long a worker looks for the next job before it sleeps.
+/// The least work that is worth a thread's joining in, with the data that must follow it there.
+const LEAST_SHARE: Duration = Duration::from_micros(5);
+/// The least for which a thread is woken, unless jobs are coming one after another.
+const LEAST_TO_WAKE: Duration = Duration::from_micros(100);
+/// How long a thread waits for work before it sleeps. It bridges the gaps within a call.
 const PATIENCE: Duration = Duration::from_micros(200);
+/// Workers take about this much work at a time.
+const CHUNK: Duration = Duration::from_micros(2);
 
-/// A fixed set of threads, which sleep while there is no work.
+/// A fixed set of threads, for any number of devices.
+///
+/// The calling thread always takes part, and does small jobs alone. The others sleep when idle.
+/// While the pool is busy with one caller's job, another caller does its own.
 ///
 /// ```
 /// use std::sync::atomic::{AtomicU32, Ordering};
 /// use yuree_core::Workers;
 ///
-/// let (pool, total) = (yuree_std::ThreadPool::new(2.try_into()?)?, AtomicU32::new(0));
-/// pool.spread(100, &mut 0, &|_, tasks| {
-///     total.fetch_add(tasks.sum(), Ordering::Relaxed);
+/// let pool = yuree_std::ThreadPool::new(std::thread::available_parallelism()?)?;
+/// // A device takes the pool in its `with_workers`, and then does this:
+/// let sum = AtomicU32::new(0);
+/// pool.spread(100, &mut 0, &|_worker, tasks| {
+///     sum.fetch_add(tasks.sum(), Ordering::Relaxed);
 /// });
-/// assert_eq!(total.into_inner(), 4950);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// assert_eq!(sum.into_inner(), 4950);
+/// # Ok::<(), std::io::Error>(())
 /// ```
+#[derive(Debug)]
 pub struct ThreadPool {
-    shared: Arc<Shared>,
+    /// One for each worker. The caller is worker 0, and uses only its `next_task`.
+    seats: Arc<[Seat]>,
     threads: Vec<JoinHandle<()>>,
-    /// Held by the caller whose job is open. Any other does its job alone.
-    turn: Mutex<()>,
+    /// Held during a shared job. It keeps the time of the last job that was worth sharing.
+    turn: Mutex<Instant>,
 }
 
-#[derive(Default)]
-struct Shared {
-    /// The open [`Batch`], or null.
-    batch: AtomicPtr<()>,
-    /// How many batches have been opened.
-    epoch: AtomicU64,
-    /// How many threads may be looking at the batch.
-    visitors: AtomicUsize,
-    is_closing: AtomicBool,
+/// Aligned so that no two workers contend for a cache line.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+struct Seat {
+    state: AtomicU8,
+    is_asleep: AtomicBool,
+    job: AtomicPtr<Job<'static>>,
+    /// The first task of this worker's part that nobody has taken.
+    next_task: AtomicU32,
 }
 
-struct Batch<'j> {
-    job: &'j (dyn Fn(usize, Tasks<'_>) + Sync),
-    epoch: u64,
-    tasks: u64,
-    workers: u64,
-    next: AtomicU64,
-    has_panicked: AtomicBool,
+const IDLE: u8 = 0;
+const INVITED: u8 = 1;
+const WORKING: u8 = 2;
+const DISMISSED: u8 = 3;
+
+struct Job<'j> {
+    work: &'j (dyn Fn(usize, Tasks<'_>) + Sync),
+    tasks: u32,
+    chunk: u32,
+    seats: &'j [Seat],
+    caller: Thread,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl ThreadPool {
-    /// A pool of `count` workers, one of which is whichever thread calls it.
-    pub fn new(count: NonZero<usize>) -> io::Result<Self> {
-        let mut pool = Self { shared: Arc::default(), threads: Vec::new(), turn: Mutex::new(()) };
-        for worker in 1..count.get() {
-            let (shared, name) = (Arc::clone(&pool.shared), format!("yuree-{worker}"));
-            pool.threads
-                .push(thread::Builder::new().name(name).spawn(move || shared.serve(worker))?);
+    /// A pool in which `workers` threads work at once. The caller is one, so one fewer are started.
+    pub fn new(workers: NonZeroUsize) -> io::Result<Self> {
+        let seats = (0..workers.get()).map(|_| Seat::default()).collect();
+        let mut pool = Self { seats, threads: Vec::new(), turn: Mutex::new(Instant::now()) };
+        for worker in 1..workers.get() {
+            let (seats, name) = (Arc::clone(&pool.seats), format!("yuree-{worker}"));
+            let thread = thread::Builder::new().name(name);
+            pool.threads.push(thread.spawn(move || serve(&seats[worker], worker))?);
         }
         Ok(pool)
     }
 
-    /// Gives how many tasks the calling thread did.
-    fn share(&self, batch: &Batch<'_>) -> u64 {
-        self.shared.batch.store(ptr::from_ref(batch).cast_mut().cast(), SeqCst);
-        self.shared.epoch.store(batch.epoch, SeqCst);
-        self.threads.iter().for_each(|thread| thread.thread().unpark());
-        let done = batch.work(0);
-        // A thread that wakes after this finds nothing, so only those at work are waited for.
-        self.shared.batch.store(ptr::null_mut(), SeqCst);
-        while self.shared.visitors.load(SeqCst) != 0 {
-            thread::yield_now();
+    /// Runs `job` here and on the other seats' threads, and gives the tasks done here and their time.
+    fn share(&self, job: &Job<'_>) -> (u32, Duration) {
+        for (worker, seat) in job.seats.iter().enumerate() {
+            seat.next_task.store(job.part(worker).start, Relaxed);
         }
-        assert!(!batch.has_panicked.load(Relaxed), "a worker panicked");
-        done
+        for (seat, handle) in job.seats[1..].iter().zip(&self.threads) {
+            seat.job.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
+            seat.state.store(INVITED, Release);
+            handle.thread().unpark();
+        }
+        let started = Instant::now();
+        let own_work = (job.take_part(0), started.elapsed());
+        for seat in &job.seats[1..] {
+            // A thread that has not come yet is not waited for.
+            if seat.state.compare_exchange(INVITED, IDLE, Acquire, Acquire).is_err() {
+                seat.wait(&job.seats[0], |state| state == IDLE);
+            }
+        }
+        if let Some(payload) = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            panic::resume_unwind(payload);
+        }
+        own_work
     }
 }
 
-// SAFETY: each thread has its own number and joins a batch once, tasks come from one counter, and
-// `share` returns only when no thread is left in the batch.
+// SAFETY: each worker number belongs to one thread, which is invited once for each job. Tasks are
+// claimed atomically. `share` cannot unwind or return until every seat is idle again.
 unsafe impl Workers for ThreadPool {
     fn count(&self) -> usize {
-        self.threads.len() + 1
+        self.seats.len()
     }
 
-    fn spread(&self, tasks: u32, cost: &mut u32, job: &(dyn Fn(usize, Tasks<'_>) + Sync)) {
-        if tasks < 2 || self.threads.is_empty() {
-            return job(0, &mut (0..tasks));
+    fn spread(&self, tasks: u32, cost: &mut u32, work: &(dyn Fn(usize, Tasks<'_>) + Sync)) {
+        let mut cost = Cost(cost);
+        let total = cost.of(tasks);
+        let shares = usize::try_from(total.as_nanos() / LEAST_SHARE.as_nanos());
+        let workers = self.count().min(tasks as usize).min(shares.unwrap_or(usize::MAX));
+        if workers < 2 && !cost.is_due() {
+            return work(0, &mut (0..tasks));
         }
-        let is_small = *cost != 0 && u64::from(*cost) * u64::from(tasks) < LEAST_SHARED_NANOSECONDS;
+
         let started = Instant::now();
-        let done = if !is_small && let Ok(_turn) = self.turn.try_lock() {
-            self.share(&Batch {
-                job,
-                epoch: self.shared.epoch.load(Relaxed) + 1,
-                tasks: tasks.into(),
-                workers: self.count() as u64,
-                next: AtomicU64::new(0),
-                has_panicked: AtomicBool::new(false),
-            })
-        } else {
-            job(0, &mut (0..tasks));
-            tasks.into()
+        let mut turn = match (workers >= 2).then(|| self.turn.try_lock()) {
+            Some(Ok(turn)) => Some(turn),
+            Some(Err(TryLockError::Poisoned(turn))) => Some(turn.into_inner()),
+            Some(Err(TryLockError::WouldBlock)) | None => None,
         };
-        if let Some(each) = (started.elapsed().as_nanos() as u64).checked_div(done) {
-            *cost = each.clamp(1, u32::MAX.into()) as u32;
+        let is_worth_sharing = turn.as_ref().is_some_and(|last| {
+            total >= LEAST_TO_WAKE
+                || started.duration_since(**last) < PATIENCE
+                || !self.seats[1].is_asleep.load(Relaxed)
+        });
+        let (done, time) = if is_worth_sharing {
+            // Several chunks for each worker let those who finish early take over from the rest.
+            let most = (tasks / workers as u32 / 8).max(1);
+            let chunk = (CHUNK.as_nanos() / cost.of(1).as_nanos()).clamp(1, most.into()) as u32;
+            let (seats, caller) = (&self.seats[..workers], thread::current());
+            self.share(&Job { work, tasks, chunk, seats, caller, panic: Mutex::default() })
+        } else {
+            work(0, &mut (0..tasks));
+            (tasks, started.elapsed())
+        };
+        cost.record(done, time);
+        if let Some(last) = &mut turn {
+            **last = started + time;
         }
     }
 }
 
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        self.shared.is_closing.store(true, SeqCst);
-        for thread in self.threads.drain(..) {
-            thread.thread().unpark();
-            thread.join().ok();
+        for (seat, handle) in self.seats[1..].iter().zip(self.threads.drain(..)) {
+            seat.state.store(DISMISSED, Release);
+            handle.thread().unpark();
+            handle.join().ok();
         }
     }
 }
 
-impl Shared {
-    fn serve(&self, worker: usize) {
-        let (mut seen, mut idle_since) = (0, Instant::now());
-        while !self.is_closing.load(SeqCst) {
-            let epoch = self.epoch.load(SeqCst);
-            if epoch <= seen {
-                if idle_since.elapsed() < PATIENCE {
-                    hint::spin_loop()
-                } else {
-                    thread::park()
+fn serve(seat: &Seat, worker: usize) {
+    while seat.wait(seat, |state| state != IDLE) != DISMISSED {
+        if seat.state.compare_exchange(INVITED, WORKING, Acquire, Relaxed).is_ok() {
+            // SAFETY: the caller keeps the job alive until this seat is idle again.
+            let job = unsafe { &*seat.job.load(Relaxed) };
+            job.take_part(worker);
+            let caller = job.caller.clone();
+            seat.state.store(IDLE, Release);
+            caller.unpark();
+        }
+    }
+}
+
+impl Seat {
+    /// Waits, as the thread of seat `own`, until this seat has a state that `is_wanted`.
+    fn wait(&self, own: &Self, is_wanted: impl Fn(u8) -> bool) -> u8 {
+        let mut started = Instant::now();
+        loop {
+            for _ in 0..128 {
+                let state = self.state.load(Acquire);
+                if is_wanted(state) {
+                    return state;
                 }
-                continue;
+                std::hint::spin_loop();
             }
-            seen = epoch;
-            self.visitors.fetch_add(1, SeqCst);
-            // SAFETY: a batch that is still open outlives this visit, since `share` waits for it.
-            if let Some(batch) = unsafe { self.batch.load(SeqCst).cast::<Batch<'_>>().as_ref() } {
-                seen = batch.epoch;
-                batch.work(worker);
+            if started.elapsed() < PATIENCE {
+                // With more threads than cores, the one that is awaited may need this core.
+                thread::yield_now();
+            } else {
+                own.is_asleep.store(true, Relaxed);
+                thread::park();
+                own.is_asleep.store(false, Relaxed);
+                started = Instant::now();
             }
-            self.visitors.fetch_sub(1, SeqCst);
-            idle_since = Instant::now();
         }
     }
 }
 
-impl Batch<'_> {
-    /// Gives how many tasks this worker took.
-    fn work(&self, worker: usize) -> u64 {
+impl Job<'_> {
+    /// The tasks that `worker` starts with. Successive kernels then find their data in its cache.
+    fn part(&self, worker: usize) -> Range<u32> {
+        let edge = |at: usize| (u64::from(self.tasks) * at as u64 / self.seats.len() as u64) as u32;
+        edge(worker)..edge(worker + 1)
+    }
+
+    /// Works through the worker's own part, then what is left of the others. Counts the tasks.
+    fn take_part(&self, worker: usize) -> u32 {
         let mut done = 0;
-        let mut tasks = std::iter::from_fn(|| self.claim()).flatten().inspect(|_| done += 1);
-        if catch_unwind(AssertUnwindSafe(|| (self.job)(worker, &mut tasks))).is_err() {
-            self.has_panicked.store(true, Relaxed);
+        let owners = (worker..self.seats.len()).chain(0..worker);
+        let chunks = owners.flat_map(|owner| {
+            let (next, end) = (&self.seats[owner].next_task, self.part(owner).end);
+            let stop = move |start: u32| start.saturating_add(self.chunk).min(end);
+            std::iter::from_fn(move || {
+                let claim = |start| (start < end).then(|| stop(start));
+                next.try_update(Relaxed, Relaxed, claim).ok().map(|start| start..stop(start))
+            })
+        });
+        let mut tasks = chunks.inspect(|chunk| done += chunk.end - chunk.start).flatten();
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(worker, &mut tasks)));
+        if let Err(payload) = outcome {
+            *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
         }
         done
     }
+}
 
-    /// Runs of neighbouring tasks, which shorten towards the end so that workers finish together.
-    fn claim(&self) -> Option<std::ops::Range<u32>> {
-        let end = |start: u64| start + (self.tasks - start).div_ceil(2 * self.workers);
-        let claimed = |start| (start < self.tasks).then(|| end(start));
-        let start = self.next.fetch_update(Relaxed, Relaxed, claimed).ok()?;
-        Some(start as u32..end(start) as u32)
+/// The nanoseconds that a task took, above a count of the runs to go before it is timed again.
+struct Cost<'c>(&'c mut u32);
+
+impl Cost<'_> {
+    const COUNT_BITS: u32 = 4;
+    const COUNT: u32 = (1 << Self::COUNT_BITS) - 1;
+
+    /// A job that was never timed may be long, so it is taken to be.
+    fn of(&self, tasks: u32) -> Duration {
+        match *self.0 >> Self::COUNT_BITS {
+            0 => LEAST_TO_WAKE * tasks,
+            each => Duration::from_nanos(u64::from(each) * u64::from(tasks)),
+        }
+    }
+
+    /// Reading the clock would slow the smallest jobs down, so they are timed only now and then.
+    fn is_due(&mut self) -> bool {
+        let is_due = *self.0 & Self::COUNT == 0;
+        *self.0 -= u32::from(!is_due);
+        is_due
+    }
+
+    fn record(&mut self, tasks: u32, time: Duration) {
+        if let Some(each) = time.as_nanos().checked_div(tasks.into()) {
+            let each = each.clamp(1, (u32::MAX >> Self::COUNT_BITS).into()) as u32;
+            *self.0 = each << Self::COUNT_BITS | Self::COUNT;
+        }
     }
 }

@@ -1,9 +1,30 @@
 //! The `cpu` driver.
 
 use yuree_core::hal::Driver;
+use yuree_cpu::{Cpu, HostLoader, Observer};
 
 use super::Settings;
+use crate::profile::Recorder;
 
-pub fn driver<'s>(_settings: &mut Settings<'s>) -> Option<Box<dyn Driver + 's>> {
-    None
+#[allow(unsafe_code)]
+pub fn driver<'s>(settings: &mut Settings<'s>) -> Option<Box<dyn Driver + 's>> {
+    // SAFETY: to run a module with native kernels is to run a program, and the user has asked to.
+    let mut cpu = unsafe { Cpu::new(HostLoader::new()) };
+    if let Some(workers) = settings.workers {
+        cpu = cpu.with_workers(workers);
+    }
+    if let Some(recorder) = settings.recorders.next() {
+        cpu = cpu.with_observer(recorder);
+    }
+    Some(Box::new(cpu))
+}
+
+impl Observer for Recorder {
+    fn started(&mut self) {
+        self.start();
+    }
+
+    fn finished(&mut self, kernel: &str) {
+        self.finish(kernel, &[("native", 1)]);
+    }
 }

@@ -1,0 +1,139 @@
+//! Reads a library's table of kernels, in either version of the ABI.
+
+#![allow(unsafe_code)]
+
+use core::ffi::c_char;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::abi::{
+    Attributes5, Attributes6, Environment, Header, KernelFunction, Needs, Rest5, Rest6, Table,
+};
+use crate::{Error, Query};
+
+/// A library's table, which stays valid for `'l`.
+#[derive(Clone, Copy)]
+pub(crate) struct Library<'l> {
+    table: &'l Table<()>,
+    address: Address,
+}
+
+/// A [`Library`] as the arena keeps it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Address(u64);
+
+impl<'l> Library<'l> {
+    /// # Safety
+    /// `query` must follow the ABI, and its library must stay loaded for `'l`.
+    pub unsafe fn query(query: Query) -> Result<Self, Error> {
+        let environment = Environment::bare();
+        // A library answers only to its exact version.
+        for version in [6, 5] {
+            // SAFETY: the caller vouches for the function.
+            let table = unsafe { query(version, (&raw const environment).cast()) };
+            if !table.is_null() {
+                // SAFETY: the caller vouches for the table.
+                return unsafe { Self::at(Address(table.expose_provenance() as u64)) }.checked();
+            }
+        }
+        Err(Error::Version)
+    }
+
+    /// # Safety
+    /// `address` must be that of a library which stays loaded for `'l`.
+    pub unsafe fn at(address: Address) -> Self {
+        // SAFETY: as the caller promises.
+        let table = unsafe { &*core::ptr::with_exposed_provenance(address.0 as usize) };
+        Self { table, address }
+    }
+
+    fn checked(self) -> Result<Self, Error> {
+        match self.header() {
+            Header { version: 5 | 6, sanitiser: 0, .. } => Ok(self),
+            Header { version: 5 | 6, .. } => Err(Error::Sanitiser),
+            _ => Err(Error::Version),
+        }
+    }
+
+    pub fn address(self) -> Address {
+        self.address
+    }
+
+    pub fn name(self) -> &'l [u8] {
+        // SAFETY: the name is one of the library's strings.
+        unsafe { text(self.header().name) }
+    }
+
+    pub fn kernel_count(self) -> u32 {
+        self.table.kernel_count
+    }
+
+    pub fn kernel(self, index: u32) -> Option<(KernelFunction, Needs)> {
+        let (table, index) = (self.table, index as usize);
+        // SAFETY: both arrays have an entry for each kernel, and the version gives its type.
+        (index < table.kernel_count as usize).then(|| unsafe {
+            let needs = match self.header().version {
+                _ if table.attributes.is_null() => Needs::default(),
+                5 => (*table.attributes.cast::<Attributes5>().add(index)).needs,
+                _ => (*table.attributes.cast::<Attributes6>().add(index)).needs,
+            };
+            (*table.functions.add(index), needs)
+        })
+    }
+
+    /// Empty if the library has no names, as is allowed for those that are used by index.
+    pub fn kernel_name(self, index: u32) -> &'l [u8] {
+        let (names, _) = self.names_and_constant_count();
+        if names.is_null() || index >= self.kernel_count() {
+            return &[];
+        }
+        // SAFETY: the array has a string for each kernel.
+        unsafe { text(*names.add(index as usize)) }
+    }
+
+    pub fn constant_count(self) -> u32 {
+        self.names_and_constant_count().1
+    }
+
+    /// The name of each import. An optional one's starts with `?`.
+    pub fn imports(self) -> impl ExactSizeIterator<Item = &'l [u8]> {
+        let (names, count) = (self.table.import_names, self.table.import_count as usize);
+        // SAFETY: the array has a string for each import.
+        (0..count).map(move |index| unsafe { text(*names.add(index)) })
+    }
+
+    fn header(self) -> &'l Header {
+        // SAFETY: every version's table starts with a pointer to its header.
+        unsafe { &*self.table.header }
+    }
+
+    fn names_and_constant_count(self) -> (*const *const c_char, u32) {
+        let table = core::ptr::with_exposed_provenance::<()>(self.address.0 as usize);
+        // SAFETY: the version gives the table's type.
+        unsafe {
+            if self.header().version == 5 {
+                let rest = &(*table.cast::<Table<Rest5>>()).rest;
+                (rest.names, rest.constant_count)
+            } else {
+                let rest = &(*table.cast::<Table<Rest6>>()).rest;
+                (rest.names, rest.constant_count)
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `start` must be null, or a C string that lives for `'l`.
+unsafe fn text<'l>(start: *const c_char) -> &'l [u8] {
+    if start.is_null() {
+        return &[];
+    }
+    // `CStr::from_ptr` calls `strlen`, which a firmware with no C library may lack. Volatile reads
+    // keep the optimiser from turning this loop into that call.
+    // SAFETY: the string is readable up to its terminator.
+    unsafe {
+        let length = (0..).take_while(|&at| start.add(at).read_volatile() != 0).count();
+        core::slice::from_raw_parts(start.cast(), length)
+    }
+}
