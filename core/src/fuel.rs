@@ -27,6 +27,17 @@ impl Fuel {
         self.spend((bytes / BYTES_PER_UNIT) as u64)
     }
 
+    /// The units that are left.
+    #[inline]
+    pub fn left(&self) -> u64 {
+        self.0.get()
+    }
+
+    /// Whether the call runs to its end, however long that takes.
+    pub fn is_unlimited(&self) -> bool {
+        self.left() > u64::MAX / 2
+    }
+
     /// Whether the budget is spent.
     #[inline]
     pub fn is_empty(&self) -> bool {

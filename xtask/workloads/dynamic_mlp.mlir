@@ -10,7 +10,7 @@ func.func private @layer(%x: !matrix, %weights: !matrix) -> !matrix {
   %empty = tensor.empty(%rows, %columns) : !matrix
   %zeros = linalg.fill ins(%zero : f32) outs(%empty : !matrix) -> !matrix
   %sums = linalg.matmul ins(%x, %weights : !matrix, !matrix) outs(%zeros : !matrix) -> !matrix
-  %result = linalg.max ins(%sums, %zeros : !matrix, !matrix) outs(%empty : !matrix) -> !matrix
+  %result = arith.maximumf %sums, %zeros : !matrix
   return %result : !matrix
 }
 func.func @main(%x: !matrix, %first: !matrix, %second: !matrix) -> !matrix {

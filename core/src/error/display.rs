@@ -30,12 +30,16 @@ impl Display for Error {
                 "the module imports `{name}` with signature {signature}, which this runtime lacks: \
                  load the module that has it first, or {RECOMPILE}"
             ),
-            Self::NoDevice { formats, supported } => write!(
-                f,
-                "no device runs the module's kernels: it holds [{formats}], and this build runs \
-                 [{supported}]; for the vmla driver, compile with \
-                 --iree-hal-local-target-device-backends=vmvx"
-            ),
+            Self::NoDevice { formats, supported } => {
+                let is_arm = formats.contains("embedded-elf-unknown");
+                let gloss = if is_arm { " (the compiler's name for Cortex-M kernels)" } else { "" };
+                write!(
+                    f,
+                    "no device runs the module's kernels: it holds [{formats}]{gloss}, and this \
+                     build runs [{supported}]; for the vmla driver, compile with \
+                     --iree-hal-local-target-device-backends=vmvx"
+                )
+            }
             Self::UnknownDriver { name, drivers } => {
                 write!(f, "no driver is called `{name}`: this build has [{drivers}]")
             }

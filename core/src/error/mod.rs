@@ -37,9 +37,9 @@ pub enum Error {
     /// No device runs the module's kernels.
     NoDevice {
         /// The executable formats that the module holds.
-        formats: Text<54>,
+        formats: Text<30>,
         /// The formats that the devices at hand run.
-        supported: Text<54>,
+        supported: Text<86>,
     },
     /// No driver of this build has that name.
     UnknownDriver {

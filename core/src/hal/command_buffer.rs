@@ -24,8 +24,6 @@ struct State {
     device: u32,
     binding_capacity: u32,
     finalised: u32,
-    /// Zero if it is submitted only once.
-    reuse_key: u32,
 }
 
 /// A range of a buffer, or of the entry `binding` of the table that comes with each submission.
@@ -52,12 +50,8 @@ pub(crate) enum Workgroups<'s> {
 }
 
 impl<'s> CommandBuffer<'s> {
-    pub fn new(
-        device: DeviceRef<'s>,
-        binding_capacity: u32,
-        reuse_key: u32,
-    ) -> Result<Owned<'s, Self>, Fault> {
-        let state = State { device: device.index(), binding_capacity, finalised: 0, reuse_key };
+    pub fn new(device: DeviceRef<'s>, binding_capacity: u32) -> Result<Owned<'s, Self>, Fault> {
+        let state = State { device: device.index(), binding_capacity, finalised: 0 };
         device.object().store().create(state, 0, 2)
     }
 
@@ -69,10 +63,6 @@ impl<'s> CommandBuffer<'s> {
 
     pub fn check_recording(self) -> Result<(), Fault> {
         if self.state().finalised == 0 { Ok(()) } else { Err(Fault::WrongState) }
-    }
-
-    pub(super) fn reuse_key(self) -> u32 {
-        self.state().reuse_key
     }
 
     /// The first command, for a submission to `device`.

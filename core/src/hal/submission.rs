@@ -25,8 +25,7 @@ crate::handle! {
 #[repr(C)]
 struct Header {
     progress: u64,
-    device: u32,
-    reuse_key: u32,
+    device: u64,
 }
 
 /// What a device is asked to do next. Every range is inside its buffer.
@@ -67,8 +66,7 @@ impl<'s> Submission<'s> {
     ) -> Result<Owned<'s, Self>, Fault> {
         let first = commands.commands_for(device)?;
         let (store, count) = (device.object().store(), table.len());
-        let header =
-            Header { progress: 0, device: device.index(), reuse_key: commands.reuse_key() };
+        let header = Header { progress: 0, device: device.index().into() };
         let submission: Owned<Self> =
             store.create(header, count as u64 * 16, FIRST_BINDING + count)?;
         submission.object().slot(COMMAND).put(first.map(Handle::retain));
@@ -84,12 +82,6 @@ impl<'s> Submission<'s> {
     /// The arena and the fuel.
     pub fn store(self) -> &'s Store<'s> {
         self.0.store()
-    }
-
-    /// For a command buffer that may be submitted again, a number that no other of this module's
-    /// has. Its commands never change, but their bindings and their indirect counts may.
-    pub fn reuse_key(self) -> Option<u32> {
-        Some(self.0.record::<Header>().get().reuse_key).filter(|&key| key != 0)
     }
 
     /// The command to carry out, or `None` when all are done.
@@ -191,7 +183,7 @@ impl<'s> Submission<'s> {
         };
         #[cfg(feature = "device-memory")]
         if let Some((device, ..)) = base.parts().0.device_place()
-            && device != self.0.record::<Header>().get().device
+            && u64::from(device) != self.0.record::<Header>().get().device
         {
             return Err(Fault::WrongMemory);
         }

@@ -120,6 +120,11 @@ impl<'s> Buffer<'s> {
             && self.span().as_constant().is_some()
     }
 
+    /// The whole file that the bytes lie in, if they are a constant of one.
+    pub fn file(self) -> Option<&'s [u8]> {
+        self.0.store().region(self.record().region).as_constant()
+    }
+
     /// Whether the bytes may be written through this buffer.
     pub fn is_writable(self) -> bool {
         self.record().writable != 0

@@ -6,9 +6,6 @@ use crate::hal::{BufferRange, CommandBuffer, DeviceRef, Executable, HalBuffer, P
 use crate::memory::{Buffer, Kind, Object, Owned};
 use crate::vm::native::{Context, Repeated};
 
-/// The bit of a command buffer's mode that says it is submitted only once.
-const ONE_SHOT: u32 = 1;
-
 /// A buffer, or null for an entry of the binding table.
 pub(super) type Target<'s> = Option<HalBuffer<'s>>;
 type Kernel<'s> = (CommandBuffer<'s>, Executable<'s>, u64);
@@ -21,15 +18,13 @@ fn place(buffer: Target<'_>, binding: u32, offset: u64, length: u64) -> Place<'_
 }
 
 pub(super) fn create<'s>(
-    hal: &mut Hal,
+    _: &mut Hal,
     _: Context<'s>,
     device: DeviceRef<'s>,
-    (mode, ..): (u32, Hint32, Hint64),
+    _: (Hint32, Hint32, Hint64),
     binding_capacity: u32,
 ) -> Result<Owned<'s, CommandBuffer<'s>>, Fault> {
-    let key = hal.reusable.checked_add(1).filter(|_| mode & ONE_SHOT == 0);
-    hal.reusable = key.unwrap_or(hal.reusable);
-    CommandBuffer::new(device, binding_capacity, key.unwrap_or(0))
+    CommandBuffer::new(device, binding_capacity)
 }
 
 pub(super) fn finalise(_: &mut Hal, _: Context, commands: CommandBuffer) -> Result<(), Fault> {

@@ -30,8 +30,6 @@ pub(crate) struct Hal<'a> {
     /// Where programs print.
     #[cfg(feature = "strings")]
     pub console: Option<&'a mut (dyn core::fmt::Write + Send)>,
-    /// How many reusable command buffers have been made.
-    reusable: u32,
 }
 
 impl<'a> Hal<'a> {
@@ -45,7 +43,6 @@ impl<'a> Hal<'a> {
 
     pub fn unload(&mut self) {
         self.devices.iter_mut().for_each(|device| device.unload());
-        self.reusable = 0;
     }
 }
 

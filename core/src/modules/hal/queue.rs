@@ -114,7 +114,7 @@ pub fn one_command<'s>(
     device: DeviceRef<'s>,
     record: impl FnOnce(CommandBuffer<'s>) -> Result<(), Fault>,
 ) -> NewSubmission<'s> {
-    let commands = CommandBuffer::new(device, 0, 0)?;
+    let commands = CommandBuffer::new(device, 0)?;
     record(*commands)?;
     commands.finalise()?;
     without_table(device, *commands)
