@@ -14,6 +14,11 @@ pub fn note(message: impl Display) {
     let _ = writeln!(BufWriter::new(io::stderr().lock()), "{message}");
 }
 
+/// Text from a file, made unable to steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}
+
 /// Drops what nobody reads, so that `| head` changes neither output files nor the exit status.
 struct UntilClosed<W>(W);
 

@@ -65,6 +65,7 @@ impl<'m> Function<'m> {
         for text in texts {
             reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
         }
+        reader.check_archives().context(format_args!("--{flag}"))?;
         for (path, bytes) in reader.unread_bytes() {
             console::note(format_args!(
                 "warning: the last {bytes} bytes of {} were not read; is it raw data of the stated shape and type?",

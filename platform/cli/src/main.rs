@@ -1,6 +1,7 @@
 //! The `yuree` command line.
 
 mod commands;
+mod compiler;
 mod console;
 mod drivers;
 mod failure;
@@ -30,6 +31,7 @@ fn execute() -> Result<(), Failure> {
         Command::Run(flags) => commands::run(&flags),
         Command::Bench(flags) => commands::bench(&flags),
         Command::Inspect(flags) => commands::inspect(&flags),
+        Command::Compile(flags) => commands::compile(&flags),
         Command::Devices => commands::devices(),
     }
 }

@@ -26,6 +26,10 @@ pub enum Error {
         "a tensor is wanted here: write SHAPExTYPE=VALUES, as in 2x2xf32=1,2,3,4 or f32=1, or @FILE.npy"
     )]
     NotATensor,
+    #[error("a file needs an @ before its name: write @{0}")]
+    BareFileName(String),
+    #[error("`...` stands where NumPy or PyTorch left elements out: save the array as a .npy file")]
+    Elided,
     #[error("a plain {wanted} is wanted here, not {given}: write the number alone")]
     NotAScalar { wanted: ElementType, given: String },
     #[error("`{0}` is not a dimension: write sizes as whole numbers, as in 2x3xf32")]
@@ -45,8 +49,26 @@ pub enum Error {
         "not a .npy file: save it with numpy.save, or give raw bytes a type, as in 4xf32=@FILE"
     )]
     NotNpy,
-    #[error("this is a ZIP archive, such as a .npz: unzip it and name the .npy files inside")]
-    Archive,
+    #[error("the archive cannot be read ({0}): save it again with numpy.savez")]
+    Npz(String),
+    #[error(
+        "this ZIP archive holds no .npy array: if it is from torch.save, use numpy.save(FILE, tensor.numpy())"
+    )]
+    NoArrays,
+    #[error("there is no array `{name}`: the archive holds {held}")]
+    NoSuchArray { name: String, held: String },
+    #[error(
+        "the archive holds {held}, and not all were read: choose one as @FILE.npz:NAME, or take all as *FILE.npz"
+    )]
+    UnreadArrays { held: String },
+    #[error("the arrays are over the limit of 4 GiB together: choose one as @FILE.npz:NAME")]
+    LargeArchive,
+    #[error("{tensor} takes {wanted} values, but the text has {given}: it must hold numbers alone")]
+    TextCount { tensor: TensorType, wanted: usize, given: usize },
+    #[error("a text file needs its type stated, as in 2x2xf32=@FILE")]
+    UntypedText,
+    #[error("the text is not UTF-8: save it in that encoding")]
+    NotUtf8,
     #[error("no array is left in the file")]
     NoArrayLeft,
     #[error("the .npy header is damaged ({0}): save the file again")]

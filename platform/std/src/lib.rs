@@ -3,7 +3,7 @@
 //! - [`HostMemory`] is an arena that grows, so that nobody has to pick a size.
 //! - [`MappedFile`] lends a module's bytes straight from its file.
 //! - [`Parameters`] does the same for weights, and [`ThreadPool`] gives devices threads.
-//! - [`HostTensor`] owns a tensor, and [`npy`] reads and writes NumPy files.
+//! - [`HostTensor`] owns a tensor, and [`npy`] and [`npz`] read and write NumPy files.
 //! - [`text`] parses and prints values as IREE's tools do, and [`Tolerance`] compares them.
 //!
 //! ```
@@ -31,6 +31,7 @@ mod float8;
 mod mapped;
 mod memory;
 pub mod npy;
+pub mod npz;
 mod parameters;
 mod pool;
 mod tensor;

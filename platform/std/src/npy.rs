@@ -187,7 +187,6 @@ fn element_type(descr: &TypeStr) -> Option<ElementType> {
 fn check_header(bytes: &[u8]) -> Result<(), Error> {
     match bytes {
         [] => return Err(Error::NoArrayLeft),
-        [b'P', b'K', 3, 4, ..] => return Err(Error::Archive),
         _ if !is_npy(bytes) => return Err(Error::NotNpy),
         _ => {}
     }

@@ -79,7 +79,6 @@ fn a_stated_type_gives_meaning_to_bits_but_converts_nothing() {
 fn bad_files_are_refused_with_their_cause() {
     for (file, cause) in [
         (b"1.0 2.0".to_vec(), "not a .npy file"),
-        (b"PK\x03\x04".to_vec(), ".npz"),
         (plain("<f4", "(2,)", &[0; 7]), "takes 8 bytes, but the file has 7"),
         (plain("<U3", "(1,)", &[0; 12]), "<U3"),
         (plain("|O", "(1,)", &[]), "|O"),

@@ -1,12 +1,14 @@
 //! One module for each command.
 
 mod bench;
+mod compile;
 mod devices;
 mod inspect;
 mod run;
 mod timings;
 
 pub use bench::bench;
+pub use compile::compile;
 pub use devices::devices;
 pub use inspect::inspect;
 pub use run::run;

@@ -1,7 +1,7 @@
 //! Turns a command line in the manner of `iree-run-module` into one that clap parses.
 
 use std::ffi::OsString;
-use std::fs;
+use std::{env, fs};
 
 use super::upstream::{Treatment, treatment};
 use crate::console;
@@ -38,6 +38,8 @@ struct CommandLine {
 
 impl CommandLine {
     fn add_flag(&mut self, name: &str, value: Option<&str>, depth: usize) -> Result<(), Failure> {
+        let value = value.map(expand_home);
+        let value = value.as_deref();
         match (treatment(name, value), value) {
             (Some(Treatment::Ignore), _) => {}
             (Some(Treatment::Warn), _) => {
@@ -60,14 +62,11 @@ impl CommandLine {
                 "{path}: flag files nest more than {MAX_FLAG_FILE_DEPTH} deep; does it include itself?"
             )));
         }
-        let text =
-            fs::read_to_string(path).context(format_args!("cannot read the flag file {path}"))?;
-        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
-        for (line, number) in lines.map(str::trim).zip(1..) {
-            if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
-                continue;
-            }
-            let Some((name, value)) = split_flag(line).filter(|(name, _)| !name.is_empty()) else {
+        let subject = format!("cannot read the flag file {path}");
+        let text = String::from_utf8(fs::read(path).context(&subject)?);
+        let text = text.map_err(|_| "it is not UTF-8: save it in that encoding").context(subject)?;
+        for (line, number) in flag_lines(&text) {
+            let Some((name, value)) = split_flag(&line).filter(|(name, _)| !name.is_empty()) else {
                 return Err(Failure::Usage(format!(
                     "{path}:{number}: `{line}` is not a flag: write --NAME=VALUE, or start a comment with #"
                 )));
@@ -75,6 +74,40 @@ impl CommandLine {
             self.add_flag(name, value, depth + 1)?;
         }
         Ok(())
+    }
+}
+
+/// The lines of a flag file that are not comments, with their numbers. A value may go on over lines.
+fn flag_lines(text: &str) -> Vec<(String, usize)> {
+    let mut flags: Vec<(String, usize)> = Vec::new();
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (line, number) in lines.map(str::trim).zip(1..) {
+        // Lines that were pasted from a script end so.
+        let line = line.strip_suffix(" \\").unwrap_or(line);
+        let takes_elements = |flag: &str| {
+            flag.starts_with("--input") || flag.starts_with("--expected_output")
+        };
+        match flags.last_mut() {
+            _ if line.is_empty() || line.starts_with('#') || line.starts_with("//") => {}
+            Some((flag, _)) if !line.starts_with("--") && takes_elements(flag) => {
+                *flag += " ";
+                *flag += line;
+            }
+            _ => flags.push((line.into(), number)),
+        }
+    }
+    flags
+}
+
+/// Expands the `~/` that starts a path, which shells leave alone inside a flag.
+fn expand_home(value: &str) -> String {
+    let starts_path = |&at: &usize| {
+        let before = value[..at].strip_suffix(['@', '+', '*']).unwrap_or(&value[..at]);
+        before.is_empty() || (before.ends_with('=') && !before.contains('/'))
+    };
+    match (value.find("~/").filter(starts_path), env::home_dir()) {
+        (Some(at), Some(home)) => format!("{}{}{}", &value[..at], home.display(), &value[at + 1..]),
+        _ => value.into(),
     }
 }
 

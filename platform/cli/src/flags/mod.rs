@@ -1,6 +1,7 @@
 //! The commands and their flags.
 
 mod arguments;
+mod compile;
 mod upstream;
 mod values;
 
@@ -12,6 +13,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use yuree_std::Tolerance;
 
 pub use arguments::normalise;
+pub use compile::{CompileFlags, ToolFlags};
 pub use values::Output;
 
 /// Runs modules made by the IREE compiler.
@@ -32,6 +34,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Make a module from a TensorFlow Lite, ONNX or MLIR model
+    Compile(CompileFlags),
     /// Call a function, and print, save or check its results
     Run(RunFlags),
     /// Time whole calls of a function

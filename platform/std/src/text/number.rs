@@ -1,5 +1,7 @@
 //! Single elements in C's notation.
 
+use std::borrow::Cow;
+
 use yuree_core::ElementType;
 
 use crate::Error;
@@ -12,6 +14,8 @@ pub(super) fn parse_element(
     encoding: Encoding,
     slot: &mut [u8],
 ) -> Result<(), Error> {
+    // Documents and web pages have a minus sign of their own.
+    let text = &*if text.contains('−') { text.replace('−', "-").into() } else { Cow::from(text) };
     let size = slot.len();
     let mut store = |bits: u64| slot.copy_from_slice(&bits.to_le_bytes()[..size]);
     let stored = match encoding {
@@ -45,6 +49,11 @@ pub(super) fn parse_element(
 
 fn parse_integer(text: &str) -> Option<i128> {
     let (negative, digits) = split_sign(text);
+    if strip_hex_prefix(digits).is_none() && digits.contains(['e', 'E']) {
+        // `numpy.savetxt` writes integers so. Below 2^53, an f64 holds each of them.
+        let number: f64 = text.parse().ok()?;
+        return (number.fract() == 0.0 && number.abs() < 2f64.powi(53)).then_some(number as i128);
+    }
     let digits = match digits.split_once('.') {
         Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => whole,
         _ => digits,
@@ -167,11 +176,11 @@ mod tests {
     #[test]
     fn integers_follow_c() {
         for (text, expected) in
-            [("-12", -12), ("+7", 7), ("0x1F", 31), ("010", 8), ("0", 0), ("3.0", 3)]
+            [("-12", -12), ("+7", 7), ("0x1F", 31), ("010", 8), ("0", 0), ("3.0", 3), ("-1.20e+01", -12)]
         {
             assert_eq!(parse_integer(text), Some(expected));
         }
-        for text in ["", "-", "1.5", "1e3", "08", "--1", "-+1", "0x", "1;2", "é"] {
+        for text in ["", "-", "1.5", "1e-1", "1e18", "08", "--1", "-+1", "0x", "1;2", "é"] {
             assert_eq!(parse_integer(text), None, "{text}");
         }
     }

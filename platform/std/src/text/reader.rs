@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use yuree_core::{ElementType, Shape, TensorType, ValueType};
 
+use super::file::ValueFile;
 use super::tensor::{parse_elements, parse_type, tokens};
-use crate::tensor::take_data;
 use crate::value::scalar_element;
-use crate::{Error, HostTensor, HostValue, MappedFile, npy};
+use crate::{Error, HostTensor, HostValue};
 
 /// Reads a function's arguments or expected results, keeping its place in each file.
 ///
@@ -28,14 +28,8 @@ use crate::{Error, HostTensor, HostValue, MappedFile, npy};
 pub struct Reader<'t> {
     types: &'t [ValueType],
     values: Vec<HostValue>,
-    files: BTreeMap<PathBuf, OpenFile>,
-}
-
-#[derive(Debug)]
-struct OpenFile {
-    bytes: MappedFile,
-    position: usize,
-    furthest: usize,
+    names: BTreeMap<usize, String>,
+    files: BTreeMap<PathBuf, ValueFile>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +41,7 @@ enum Seek {
 impl<'t> Reader<'t> {
     /// A reader of values of these types. Checking how many were given is left to the caller.
     pub fn new(types: &'t [ValueType]) -> Self {
-        Self { types, values: Vec::new(), files: BTreeMap::new() }
+        Self { types, values: Vec::new(), names: BTreeMap::new(), files: BTreeMap::new() }
     }
 
     /// Reads the next value, or any number of them for `*FILE`.
@@ -60,9 +54,8 @@ impl<'t> Reader<'t> {
         // `*16=ABCD` is no file, but a tensor of one opaque element.
         let has_type = text.split_once('=').is_some_and(|(kind, _)| parse_type(kind).is_ok());
         if let Some(path) = text.strip_prefix('*').filter(|_| !has_type) {
-            let read_next =
-                |bytes: &mut &[u8]| (!bytes.is_empty()).then(|| npy::read(bytes)).transpose();
-            while let Some(tensor) = self.in_file(Seek::Next, path, read_next)? {
+            while !self.file(path)?.is_at_end() {
+                let tensor = self.read_file(Seek::Next, path, None)?;
                 self.push(tensor)?;
             }
             return Ok(());
@@ -72,7 +65,10 @@ impl<'t> Reader<'t> {
             self.values.push(HostValue::Storage(storage));
             return Ok(());
         }
-        let tensor = self.read_tensor(text)?;
+        let tensor = self.read_tensor(text).map_err(|error| {
+            let name = text.split_once('=').filter(|_| has_type).map_or(text, |(_, rest)| rest);
+            if Path::new(name).is_file() { Error::BareFileName(name.into()) } else { error }
+        })?;
         self.push(tensor)
     }
 
@@ -80,10 +76,19 @@ impl<'t> Reader<'t> {
     ///
     /// This often means that a file holds another type than it was said to.
     pub fn unread_bytes(&self) -> impl Iterator<Item = (&Path, usize)> {
-        self.files
-            .iter()
-            .filter(|(_, file)| !npy::is_npy(&file.bytes) && file.furthest < file.bytes.len())
-            .map(|(path, file)| (path.as_path(), file.bytes.len() - file.furthest))
+        let files = self.files.iter().map(|(path, file)| (path.as_path(), file.unread_bytes()));
+        files.filter(|&(_, bytes)| bytes > 0)
+    }
+
+    /// Fails if a `.npz` was read by position but not to its end, which leaves open what was meant.
+    pub fn check_archives(&self) -> Result<(), Error> {
+        let mut files = self.files.iter();
+        files.try_for_each(|(path, file)| file.check_all_read().map_err(in_file(path)))
+    }
+
+    /// The name of the value at `index`, if it came from a `.npz`.
+    pub fn name(&self, index: usize) -> Option<&str> {
+        self.names.get(&index).map(String::as_str)
     }
 
     /// The values read.
@@ -93,7 +98,7 @@ impl<'t> Reader<'t> {
 
     fn read_tensor(&mut self, text: &str) -> Result<HostTensor, Error> {
         if let Some((seek, path)) = file_reference(text) {
-            return self.in_file(seek, path, npy::read);
+            return self.read_file(seek, path, None);
         }
         let Some((kind, contents)) = text.split_once('=') else {
             return match self.next_type().map(scalar_element) {
@@ -105,7 +110,7 @@ impl<'t> Reader<'t> {
         };
         let tensor_type = parse_type(kind)?;
         match file_reference(contents.trim()) {
-            Some((seek, path)) => self.in_file(seek, path, |bytes| read_typed(bytes, tensor_type)),
+            Some((seek, path)) => self.read_file(seek, path, Some(tensor_type)),
             None => parse_elements(tensor_type, contents),
         }
     }
@@ -120,26 +125,33 @@ impl<'t> Reader<'t> {
         Ok(())
     }
 
-    fn in_file<T>(
+    fn read_file(
         &mut self,
         seek: Seek,
         path: &str,
-        read: impl FnOnce(&mut &[u8]) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let locate = |cause| Error::InFile { path: path.into(), cause: Box::new(cause) };
-        let file = match self.files.entry(path.into()) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let bytes = MappedFile::open(path).map_err(|error| locate(error.into()))?;
-                entry.insert(OpenFile { bytes, position: 0, furthest: 0 })
-            }
-        };
-        let mut rest = &file.bytes[if seek == Seek::Start { 0 } else { file.position }..];
-        let value = read(&mut rest).map_err(locate)?;
-        file.position = file.bytes.len() - rest.len();
-        file.furthest = file.furthest.max(file.position);
-        Ok(value)
+        stated: Option<TensorType>,
+    ) -> Result<HostTensor, Error> {
+        let index = self.values.len();
+        let file = self.file(path)?;
+        if seek == Seek::Start {
+            file.rewind();
+        }
+        let tensor = file.read(stated).map_err(in_file(path))?;
+        let name = file.last_name().map(|name| (index, name.to_owned()));
+        self.names.extend(name);
+        Ok(tensor)
     }
+
+    fn file(&mut self, path: &str) -> Result<&mut ValueFile, Error> {
+        Ok(match self.files.entry(path.into()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(ValueFile::open(path).map_err(in_file(path))?),
+        })
+    }
+}
+
+fn in_file(path: impl Into<PathBuf>) -> impl FnOnce(Error) -> Error {
+    |cause| Error::InFile { path: path.into(), cause: Box::new(cause) }
 }
 
 /// Splits `@PATH` or `+PATH`. A plus before a number is its sign.
@@ -157,15 +169,4 @@ fn parse_number(element: ElementType, text: &str) -> Result<HostTensor, Error> {
         return Err(Error::NotAScalar { wanted: element, given: format!("`{text}`") });
     }
     parse_elements(TensorType { shape: Shape::default(), element }, text)
-}
-
-/// Reads a tensor of a stated type from raw bytes, or from the array if they are a `.npy` file.
-fn read_typed(bytes: &mut &[u8], tensor_type: TensorType) -> Result<HostTensor, Error> {
-    if npy::is_npy(bytes) {
-        return npy::read_as(bytes, tensor_type);
-    }
-    let data = take_data(bytes, tensor_type)?;
-    let mut tensor = HostTensor::zeros(tensor_type)?;
-    tensor.bytes_mut().copy_from_slice(data);
-    Ok(tensor)
 }

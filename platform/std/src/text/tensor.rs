@@ -22,7 +22,10 @@ impl FromStr for HostTensor {
 
 /// Parses a type such as `2x3xf32`.
 pub(super) fn parse_type(text: &str) -> Result<TensorType, Error> {
-    let mut parts = text.split('x').map(str::trim);
+    let text = text.trim();
+    // As MLIR and `yuree inspect` write it.
+    let text = text.strip_prefix("tensor<").and_then(|it| it.strip_suffix('>')).unwrap_or(text);
+    let mut parts = text.split(['x', 'X', '×']).map(str::trim);
     let name = parts.next_back().unwrap_or_default();
     let dims = parts.map(|dim| dim.parse().map_err(|_| Error::Dimension(dim.into())));
     let shape = Shape::new(&dims.collect::<Result<Vec<_>, _>>()?)?;
@@ -35,6 +38,9 @@ pub(super) fn parse_type(text: &str) -> Result<TensorType, Error> {
 
 /// Parses one value for each element, one to repeat, or none for zeros.
 pub(super) fn parse_elements(tensor_type: TensorType, text: &str) -> Result<HostTensor, Error> {
+    if tokens(text).any(|token| token == "...") {
+        return Err(Error::Elided);
+    }
     let element = tensor_type.element;
     let size = unit_size(element);
     let (wanted, given) = (byte_length(tensor_type)? / size, tokens(text).count());
@@ -55,6 +61,6 @@ pub(super) fn parse_elements(tensor_type: TensorType, text: &str) -> Result<Host
 }
 
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| letter.is_whitespace() || matches!(letter, ',' | '[' | ']'))
-        .filter(|token| !token.is_empty())
+    let separates = |letter: char| letter.is_whitespace() || ",[](){}\u{feff}".contains(letter);
+    text.split(separates).filter(|token| !token.is_empty())
 }

@@ -1,0 +1,63 @@
+//! `yuree compile`.
+
+use std::io::Write;
+use std::path::Path;
+use std::{fs, iter};
+
+use crate::compiler::{Backend, Job, Source, Targets, Tools, shapes};
+use crate::failure::{Context, Failure};
+use crate::flags::CompileFlags;
+use crate::{console, output_file};
+
+pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
+    let default = if flags.static_kernels.is_some() { Backend::Cpu } else { Backend::Vmla };
+    let backends = if flags.driver.is_empty() { &[default] } else { &flags.driver[..] };
+    let targets = Targets::new(backends, &flags.target, flags.static_kernels.is_some())?;
+    let header = flags.static_kernels.as_ref().map(|object| object.with_extension("h"));
+    let extras = [&flags.static_kernels, &header, &flags.external_weights].into_iter().flatten();
+    check_destinations(&flags.model, iter::once(&flags.output).chain(extras).map(|it| &**it))?;
+
+    let source = Source::open(&flags.model)?;
+    let job = Job {
+        shapes: shapes::from_rules(&source, &flags.shape)?,
+        source: &source,
+        targets,
+        static_kernels: flags.static_kernels.as_deref(),
+        external_weights: flags.external_weights.as_deref(),
+        compiler_flags: &flags.compiler_flags,
+    };
+    let module = job.run(&Tools::new(&flags.tools))?;
+
+    if flags.output == Path::new("-") {
+        let mut out = console::stdout();
+        out.write_all(&module)?;
+        return Ok(out.flush()?);
+    }
+    let name = flags.output.display();
+    output_file::replace_with(&flags.output, &module)
+        .context(format_args!("cannot write {name}"))?;
+    console::note(format_args!("Wrote {name} ({} bytes)", module.len()));
+    Ok(())
+}
+
+/// Finds before a long compilation that a file cannot be written, or would destroy another.
+fn check_destinations<'p>(
+    model: &Path,
+    destinations: impl Iterator<Item = &'p Path>,
+) -> Result<(), Failure> {
+    let mut taken = Vec::from_iter(fs::canonicalize(model));
+    for path in destinations {
+        let subject = format!("cannot write {}", path.display());
+        let name = path.file_name().filter(|_| !path.is_dir());
+        let name = name.ok_or("it is a folder: name a file").context(&subject)?;
+        let folder = fs::canonicalize(path.with_file_name(".")).context(&subject)?;
+        let place = fs::canonicalize(path).unwrap_or(folder.join(name));
+        if taken.contains(&place) {
+            return Err(Failure::Usage(format!(
+                "{subject}: that is the model, or another of the outputs; choose another name"
+            )));
+        }
+        taken.push(place);
+    }
+    Ok(())
+}

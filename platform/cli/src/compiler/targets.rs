@@ -1,0 +1,151 @@
+//! The compiler's flags for each driver and target.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use clap::ValueEnum;
+
+use super::processors;
+use crate::console;
+use crate::failure::Failure;
+
+/// The compiler's backend for one of Yuree's drivers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Backend {
+    Vmla,
+    Cpu,
+    Cuda,
+    Vulkan,
+}
+
+impl Backend {
+    fn name(self) -> &'static str {
+        ["vmla", "cpu", "cuda", "vulkan"][self as usize]
+    }
+}
+
+/// Kernels for it are PTX text, which the driver of any later card compiles for itself.
+const DEFAULT_CARD: &str = "sm_80";
+
+/// The backends of a compilation, each with the targets that were named for it.
+pub struct Targets {
+    names: BTreeMap<Backend, Vec<String>>,
+    flags: Vec<String>,
+}
+
+impl Targets {
+    /// Sorts the values of `--target` among `backends`.
+    pub fn new(backends: &[Backend], targets: &[String], is_static: bool) -> Result<Self, Failure> {
+        let mut names = BTreeMap::from_iter(backends.iter().map(|&backend| (backend, Vec::new())));
+        if is_static && !names.contains_key(&Backend::Cpu) {
+            return Err(Failure::Usage("--static_kernels needs --driver=cpu".into()));
+        }
+        for target in targets {
+            let (backend, name) = owner(&target.trim().to_lowercase(), backends)?;
+            let only_vmla = backends.iter().all(|&backend| backend == Backend::Vmla);
+            let driver = backend.name();
+            match names.get_mut(&backend) {
+                Some(names) if backend != Backend::Vmla => names.push(name),
+                _ if only_vmla && matches!(backend, Backend::Vmla | Backend::Cpu) => {
+                    console::note(format_args!(
+                        "note: a vmla module runs on any target, {name} included; add \
+                         --driver=cpu for native kernels"
+                    ));
+                }
+                _ => {
+                    return Err(Failure::Usage(format!(
+                        "--target={target} is for the {driver} driver: add {driver} to --driver"
+                    )));
+                }
+            }
+        }
+
+        let (mut devices, mut flags) = (Vec::new(), Vec::new());
+        // A module takes the first kernels that its device runs, so the fastest go first.
+        for (&backend, names) in names.iter().rev() {
+            let (device, own) = backend_flags(backend, names, is_static).map_err(Failure::Usage)?;
+            devices.push(device);
+            flags.extend(own);
+        }
+        devices.dedup();
+        flags.insert(0, format!("--iree-hal-target-device={}", devices.join(",")));
+        Ok(Self { names, flags })
+    }
+
+    pub fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    pub fn has(&self, backend: Backend) -> bool {
+        self.names.contains_key(&backend)
+    }
+
+    /// The last target that was named for `backend`.
+    pub fn named(&self, backend: Backend) -> Option<&str> {
+        self.names.get(&backend)?.last().map(String::as_str)
+    }
+}
+
+impl fmt::Display for Targets {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.names.iter().map(|(&backend, names)| match &names[..] {
+            [] if backend == Backend::Cpu => "cpu (this machine's)".into(),
+            [] => backend.name().into(),
+            names => format!("{} ({})", backend.name(), names.join(", ")),
+        });
+        formatter.write_str(&Vec::from_iter(parts).join(", "))
+    }
+}
+
+/// The backend that a `--target` is meant for, and the target's own name.
+fn owner(target: &str, backends: &[Backend]) -> Result<(Backend, String), Failure> {
+    let (backend, name) = match target.split_once('=') {
+        Some((driver, name)) => (Backend::from_str(driver, true).ok(), name),
+        None => {
+            let mut native = backends.iter().copied().filter(|&backend| backend != Backend::Vmla);
+            let backend = match (native.next(), native.next()) {
+                (Some(Backend::Vulkan), None) => Backend::Vulkan,
+                _ if target.starts_with("sm_") => Backend::Cuda,
+                (Some(sole), None) => sole,
+                _ => Backend::Cpu,
+            };
+            (Some(backend), target)
+        }
+    };
+    backend.filter(|_| !name.is_empty()).map(|backend| (backend, name.into())).ok_or_else(|| {
+        Failure::Usage(format!("--target={target}: write NAME, cpu=NAME, cuda=NAME or vulkan=NAME"))
+    })
+}
+
+/// IREE's name for the backend's device, and its flags.
+fn backend_flags(
+    backend: Backend,
+    names: &[String],
+    is_static: bool,
+) -> Result<(&'static str, Vec<String>), String> {
+    let local = |name| vec![format!("--iree-hal-local-target-device-backends={name}")];
+    Ok(match (backend, names) {
+        (Backend::Vmla, _) => ("local", local("vmvx")),
+        (Backend::Cpu, _) => {
+            ("local", [local("llvm-cpu"), processors::flags(names, is_static)?].concat())
+        }
+        (Backend::Cuda, [] | [_]) => {
+            let card = names.first().map_or(DEFAULT_CARD, |name| known_card(name));
+            ("cuda", vec![format!("--iree-cuda-target={card}")])
+        }
+        (Backend::Vulkan, []) => ("vulkan", Vec::new()),
+        (Backend::Vulkan, [name]) => ("vulkan", vec![format!("--iree-vulkan-target={name}")]),
+        _ => return Err(format!("{} takes one --target", backend.name())),
+    })
+}
+
+/// Replaces the recent cards that the compiler refuses with an older one whose kernels they run.
+fn known_card(name: &str) -> &str {
+    let generation = name.strip_prefix("sm_").map(|rest| rest.trim_end_matches(['a', 'f']).parse());
+    match generation {
+        _ if matches!(name, "sm_86" | "sm_89" | "sm_120") => name,
+        Some(Ok(80u32..)) => DEFAULT_CARD,
+        _ if matches!(name, "hopper" | "h100" | "h200" | "blackwell" | "b200") => DEFAULT_CARD,
+        _ => name,
+    }
+}
