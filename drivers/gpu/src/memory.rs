@@ -23,9 +23,15 @@ impl<B: Backend> Gpu<B> {
         IMPORTED | (self.imports.len() - 1) as u64
     }
 
-    pub(crate) fn resolve(pool: &Pool, imports: &[Place], range: DeviceRange) -> Result<Place, Fault> {
+    pub(crate) fn resolve(
+        pool: &Pool,
+        imports: &[Place],
+        range: DeviceRange,
+    ) -> Result<Place, Fault> {
         let whole = match range.allocation.checked_sub(IMPORTED) {
-            Some(index) => usize::try_from(index).ok().and_then(|index| imports.get(index)).copied(),
+            Some(index) => {
+                usize::try_from(index).ok().and_then(|index| imports.get(index)).copied()
+            }
             None => pool.get(range.allocation),
         };
         let end = range.offset.saturating_add(range.length);
@@ -65,7 +71,11 @@ impl<B: Backend> Gpu<B> {
         Ok(())
     }
 
-    pub(crate) fn download(&mut self, source: Place, target: Span<'_>) -> Result<(), Stop<B::Error>> {
+    pub(crate) fn download(
+        &mut self,
+        source: Place,
+        target: Span<'_>,
+    ) -> Result<(), Stop<B::Error>> {
         if !target.is_writable() {
             return Err(Fault::ReadOnly.into());
         }
@@ -86,12 +96,22 @@ impl<B: Backend> DeviceMemory for Gpu<B> {
         self.pool.give_back(allocation);
     }
 
-    fn read(&mut self, store: &Store<'_>, source: DeviceRange, target: Span<'_>) -> Result<(), Fault> {
+    fn read(
+        &mut self,
+        store: &Store<'_>,
+        source: DeviceRange,
+        target: Span<'_>,
+    ) -> Result<(), Fault> {
         let outcome = self.download(self.place(source)?, target);
         self.report(store, outcome)
     }
 
-    fn write(&mut self, store: &Store<'_>, source: Span<'_>, target: DeviceRange) -> Result<(), Fault> {
+    fn write(
+        &mut self,
+        store: &Store<'_>,
+        source: Span<'_>,
+        target: DeviceRange,
+    ) -> Result<(), Fault> {
         let outcome = self.upload(source, self.place(target)?);
         self.report(store, outcome)
     }

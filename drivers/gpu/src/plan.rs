@@ -120,7 +120,8 @@ impl Plan {
         let body = (target.length - head) / 4 * 4;
         let byte = |at: u64| pattern[at as usize % 4];
         let edges = (0..head).chain(head + body..target.length);
-        self.steps.extend(edges.map(|at| Step::Byte { target: target.part(at, 1), value: byte(at) }));
+        self.steps
+            .extend(edges.map(|at| Step::Byte { target: target.part(at, 1), value: byte(at) }));
         if body != 0 {
             let word = u32::from_le_bytes([0, 1, 2, 3].map(|at| byte(head + at)));
             self.steps.push(Step::Fill { target: target.part(head, body), word });

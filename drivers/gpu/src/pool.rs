@@ -49,7 +49,8 @@ impl Pool {
 
     /// The sizes to try for a new block that must hold `length` bytes: a roomy one, and the least.
     pub fn block_lengths(&self, length: u64) -> impl Iterator<Item = u64> + use<> {
-        let (least, roomy) = (padded(length), self.held().clamp(SMALLEST_BLOCK, LARGEST_SHARED_BLOCK));
+        let (least, roomy) =
+            (padded(length), self.held().clamp(SMALLEST_BLOCK, LARGEST_SHARED_BLOCK));
         (roomy > least).then_some(roomy).into_iter().chain([least])
     }
 

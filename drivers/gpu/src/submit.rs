@@ -33,7 +33,11 @@ impl<B: Backend> Gpu<B> {
         Ok(())
     }
 
-    fn copy(&mut self, source: BufferRange<'_>, target: BufferRange<'_>) -> Result<(), Stop<B::Error>> {
+    fn copy(
+        &mut self,
+        source: BufferRange<'_>,
+        target: BufferRange<'_>,
+    ) -> Result<(), Stop<B::Error>> {
         match (source.memory()?, target.memory()?) {
             (Memory::Device(source), Memory::Device(target)) => {
                 self.copy_on_device(self.place(source)?, self.place(target)?)
@@ -75,7 +79,12 @@ impl<B: Backend> Gpu<B> {
             ("constants", kernel.constants, constants.len() / 4),
         ] {
             if given != expected {
-                return refuse(Error::Arguments { kernel: kernel.name.clone(), what, expected, given });
+                return refuse(Error::Arguments {
+                    kernel: kernel.name.clone(),
+                    what,
+                    expected,
+                    given,
+                });
             }
         }
         if workgroups.contains(&0) {
@@ -85,7 +94,8 @@ impl<B: Backend> Gpu<B> {
         if workgroups.into_iter().zip(most).any(|(count, most)| count > most) {
             return refuse(Error::Grid { kernel: kernel.name.clone(), given: workgroups, most });
         }
-        let bindings = bindings.map(|it| Self::resolve(&self.pool, &self.imports, it?.on_device()?));
+        let bindings =
+            bindings.map(|it| Self::resolve(&self.pool, &self.imports, it?.on_device()?));
         let constants = (0..kernel.constants as u64).map(|index| constants.get(index));
         Ok(self.plan.launch(kernel.id, workgroups, bindings, constants)?)
     }

@@ -84,7 +84,10 @@ impl Abilities {
         let limits = &self.properties.limits;
         let invocations = size.into_iter().fold(1, u32::saturating_mul);
         let fits = invocations <= limits.max_compute_work_group_invocations
-            && size.into_iter().zip(limits.max_compute_work_group_size).all(|(it, most)| it <= most);
+            && size
+                .into_iter()
+                .zip(limits.max_compute_work_group_size)
+                .all(|(it, most)| it <= most);
         (!fits).then(|| format!("workgroups of {size:?} (maxComputeWorkGroupSize)"))
     }
 
@@ -94,7 +97,8 @@ impl Abilities {
         let Some(capability) = Capability::from_u32(number) else {
             return Some(format!("the SPIR-V capability {number}"));
         };
-        let feature = |name: &str| (!self.features.iter().any(|it| it == name)).then(|| name.into());
+        let feature =
+            |name: &str| (!self.features.iter().any(|it| it == name)).then(|| name.into());
         let subgroup = |operations| {
             let is_there = self.subgroup_operations.contains(operations);
             (!is_there).then(|| format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT"))
@@ -118,9 +122,10 @@ impl Abilities {
             VulkanMemoryModel => feature("vulkanMemoryModel"),
             VulkanMemoryModelDeviceScope => feature("vulkanMemoryModelDeviceScope"),
             CooperativeMatrixKHR => feature("cooperativeMatrix"),
-            DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
-                feature("shaderIntegerDotProduct")
-            }
+            DotProduct
+            | DotProductInputAll
+            | DotProductInput4x8Bit
+            | DotProductInput4x8BitPacked => feature("shaderIntegerDotProduct"),
             GroupNonUniform => subgroup(Subgroup::BASIC),
             GroupNonUniformVote => subgroup(Subgroup::VOTE),
             GroupNonUniformArithmetic => subgroup(Subgroup::ARITHMETIC),

@@ -46,7 +46,9 @@ pub enum Error {
         alignment: u64,
     },
     /// A binding is larger than the device allows.
-    #[error("a kernel's buffer has {length} bytes; this device binds {most} (maxStorageBufferRange)")]
+    #[error(
+        "a kernel's buffer has {length} bytes; this device binds {most} (maxStorageBufferRange)"
+    )]
     TooLarge {
         /// The binding's length.
         length: u64,

@@ -83,7 +83,8 @@ impl Instance {
             let families = self.raw.get_physical_device_queue_family_properties(raw);
             (self.raw.get_physical_device_properties(raw), families)
         };
-        let family = families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let family =
+            families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
         let adapter = Adapter { raw, properties, queue_family: family? as u32 };
         (properties.api_version >= vk::API_VERSION_1_2).then_some(adapter)
     }

@@ -14,7 +14,8 @@ use crate::Error;
 use crate::context::{Context, Owned};
 use crate::error::Check;
 
-const MAPPABLE: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
+const MAPPABLE: Flags =
+    Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
 /// The host reads uncached memory very slowly.
 const CACHED: Flags = Flags::from_raw(MAPPABLE.as_raw() | Flags::HOST_CACHED.as_raw());
 const UNIFIED: Flags = Flags::from_raw(CACHED.as_raw() | Flags::DEVICE_LOCAL.as_raw());
@@ -48,7 +49,8 @@ impl Block {
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(length).usage(usage);
         // SAFETY: `info` is valid, as lengths are never 0.
-        let buffer = context.own(unsafe { device.create_buffer(&info, None) }.of("vkCreateBuffer")?);
+        let buffer =
+            context.own(unsafe { device.create_buffer(&info, None) }.of("vkCreateBuffer")?);
         // SAFETY: the buffer is of this device.
         let needs = unsafe { device.get_buffer_memory_requirements(buffer.raw) };
         let Some((index, kind)) = memory_type(context, needs, kinds) else {
@@ -87,7 +89,11 @@ pub fn buffer_of(place: Place) -> vk::Buffer {
     vk::Buffer::from_raw(place.block)
 }
 
-fn memory_type(context: &Context, needs: vk::MemoryRequirements, kinds: Kinds) -> Option<(u32, Flags)> {
+fn memory_type(
+    context: &Context,
+    needs: vk::MemoryRequirements,
+    kinds: Kinds,
+) -> Option<(u32, Flags)> {
     kinds.iter().find_map(|&kind| {
         let mut types = (0..).zip(context.memory.memory_types_as_slice());
         let (index, _) = types.find(|&(index, candidate)| {

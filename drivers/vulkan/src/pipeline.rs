@@ -72,7 +72,8 @@ fn layout(
     set: vk::DescriptorSetLayout,
     constants: usize,
 ) -> Result<Owned<vk::PipelineLayout>, Error> {
-    let range = vk::PushConstantRange { stage_flags: COMPUTE, offset: 0, size: constants as u32 * 4 };
+    let range =
+        vk::PushConstantRange { stage_flags: COMPUTE, offset: 0, size: constants as u32 * 4 };
     let (sets, range) = ([set], (constants != 0).then_some(range));
     let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
     let info = info.push_constant_ranges(range.as_slice());

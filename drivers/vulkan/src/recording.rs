@@ -32,7 +32,11 @@ pub struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    pub fn record(&self, plan: &Plan, usage: vk::CommandBufferUsageFlags) -> Result<Recording, Error> {
+    pub fn record(
+        &self,
+        plan: &Plan,
+        usage: vk::CommandBufferUsageFlags,
+    ) -> Result<Recording, Error> {
         let device = &self.context().device;
         let descriptors = self.descriptor_pool(plan)?;
         let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool.raw);
@@ -67,7 +71,9 @@ impl Recorder<'_> {
             Step::Fill { target, word } => {
                 let Place { offset, length, .. } = target;
                 // SAFETY: the range is whole words, inside a live buffer.
-                unsafe { device.cmd_fill_buffer(commands, buffer_of(target), offset, length, word) };
+                unsafe {
+                    device.cmd_fill_buffer(commands, buffer_of(target), offset, length, word)
+                };
                 return Ok(());
             }
             Step::Launch(ref launch) => return self.launch(recording, plan, launch),
@@ -75,13 +81,16 @@ impl Recorder<'_> {
         let size = source.length;
         let region = vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size };
         // SAFETY: the ranges are inside live buffers, are not empty, and do not overlap.
-        unsafe { device.cmd_copy_buffer(commands, buffer_of(source), buffer_of(target), &[region]) };
+        unsafe {
+            device.cmd_copy_buffer(commands, buffer_of(source), buffer_of(target), &[region])
+        };
         Ok(())
     }
 
     fn launch(&self, recording: &Recording, plan: &Plan, launch: &Launch) -> Result<(), Error> {
         let (device, commands) = (&self.context().device, recording.commands);
-        let (pipeline, (bindings, constants)) = (&self.pipelines[launch.kernel], plan.arguments(launch));
+        let (pipeline, (bindings, constants)) =
+            (&self.pipelines[launch.kernel], plan.arguments(launch));
         let pool = recording.descriptors.as_ref().filter(|_| !bindings.is_empty());
         let set = pool.map(|pool| self.descriptor_set(pool.raw, pipeline, bindings)).transpose()?;
         let (layout, [x, y, z]) = (pipeline.layout.raw, launch.workgroups);
@@ -94,7 +103,13 @@ impl Recorder<'_> {
             }
             if !constants.is_empty() {
                 let stage = vk::ShaderStageFlags::COMPUTE;
-                device.cmd_push_constants(commands, layout, stage, 0, bytemuck::cast_slice(constants));
+                device.cmd_push_constants(
+                    commands,
+                    layout,
+                    stage,
+                    0,
+                    bytemuck::cast_slice(constants),
+                );
             }
             device.cmd_dispatch(commands, x, y, z);
         }
@@ -107,13 +122,15 @@ impl Recorder<'_> {
             Step::Launch(launch) => Some(plan.arguments(launch).0.len() as u32),
             _ => None,
         });
-        let sizes = [vk::DescriptorPoolSize { ty: STORAGE, descriptor_count: counts.clone().sum() }];
+        let sizes =
+            [vk::DescriptorPoolSize { ty: STORAGE, descriptor_count: counts.clone().sum() }];
         if sizes[0].descriptor_count == 0 {
             return Ok(None);
         }
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(counts.count() as u32);
         // SAFETY: neither count is 0.
-        let pool = unsafe { self.context().device.create_descriptor_pool(&info.pool_sizes(&sizes), None) };
+        let pool =
+            unsafe { self.context().device.create_descriptor_pool(&info.pool_sizes(&sizes), None) };
         Ok(Some(self.context().own(pool.of("vkCreateDescriptorPool")?)))
     }
 
@@ -140,7 +157,8 @@ impl Recorder<'_> {
 
     fn range(&self, place: Place) -> Result<vk::DescriptorBufferInfo, Error> {
         let limits = &self.context().abilities.properties.limits;
-        let (alignment, most) = (limits.min_storage_buffer_offset_alignment, limits.max_storage_buffer_range);
+        let (alignment, most) =
+            (limits.min_storage_buffer_offset_alignment, limits.max_storage_buffer_range);
         let place = if place.length == 0 { self.staging.nothing() } else { place };
         // Kernels reach bytes through whole words, and every buffer ends on one.
         let range = (place.offset + place.length).next_multiple_of(4) - place.offset;

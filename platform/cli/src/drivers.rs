@@ -37,9 +37,9 @@ impl<'s> Drivers<'s> {
     pub fn new(mut settings: Settings<'s>) -> Self {
         let drivers: [Option<Box<dyn Driver>>; _] = [
             #[cfg(feature = "cuda")]
-            cuda::driver(),
+            Some(cuda::driver()),
             #[cfg(feature = "vulkan")]
-            vulkan::driver(),
+            Some(vulkan::driver()),
             #[cfg(feature = "cpu")]
             cpu::driver(&mut settings),
             #[cfg(feature = "vmla")]

@@ -1,7 +1,11 @@
 //! The `vulkan` driver.
 
-use yuree_core::hal::Driver;
+#![allow(unsafe_code)]
 
-pub fn driver<'s>() -> Option<Box<dyn Driver + 's>> {
-    None
+use yuree_core::hal::Driver;
+use yuree_vulkan::Vulkan;
+
+pub fn driver() -> Box<dyn Driver> {
+    // SAFETY: a user who runs a GPU module trusts it as they would a program.
+    Box::new(unsafe { Vulkan::new() })
 }
