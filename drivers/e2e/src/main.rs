@@ -12,6 +12,7 @@ mod protocol;
 mod report;
 mod trial;
 mod worker;
+mod yielding;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

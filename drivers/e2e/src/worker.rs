@@ -1,9 +1,10 @@
 //! The process that runs cases on one of Yuree's backends.
 
-use std::io;
 use std::path::Path;
+use std::sync::Mutex;
+use std::{fmt, io, mem};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, anyhow};
 use serde::Serialize;
 use yuree_core::Runtime;
 use yuree_core::hal::Device;
@@ -14,6 +15,7 @@ use crate::backend::Backend;
 use crate::devices;
 use crate::plan::Call;
 use crate::protocol::{Reply, Request, Value};
+use crate::yielding::Yielding;
 
 pub fn serve(backend: Backend, vulkan_device: &str) -> Result<()> {
     let served = devices::with_device(backend, vulkan_device, |device| {
@@ -43,11 +45,20 @@ fn serve_module(
     memory: &mut HostMemory,
 ) -> Result<Option<Request>> {
     let file = MappedFile::open(module).with_context(|| module.display().to_string())?;
+    let (printed, mut yielding) = (Mutex::default(), Yielding);
+    let mut console = Console(&printed);
     let mut runtime = Runtime::new(memory, device);
-    runtime.load(&file)?;
+    runtime.set_console(&mut console);
+    runtime.add_module(&mut yielding)?;
+    runtime.load(&file).map_err(|error| explain(error.into(), &runtime))?;
     loop {
-        let outcomes = calls.iter().map(|it| call(&mut runtime, it));
-        send::<Reply>(&Ok(outcomes.map(|it| it.map_err(|error| format!("{error:#}"))).collect()))?;
+        let outcomes = calls.iter().map(|it| {
+            let results = call(&mut runtime, it).map_err(|error| explain(error, &runtime));
+            let text = mem::take(&mut *printed.lock().expect("no thread panics with it"));
+            let text = (!text.is_empty()).then(|| Value::Bytes(text.into()));
+            Ok(results.map_err(|error| format!("{error:#}"))?.into_iter().chain(text).collect())
+        });
+        send::<Reply>(&Ok(outcomes.collect()))?;
         match receive()? {
             Some(request) if request.load.is_none() => calls = request.calls,
             next => return Ok(next),
@@ -70,6 +81,21 @@ fn call(runtime: &mut Runtime<'_>, call: &Call) -> Result<Vec<Value>> {
     let inputs = Vec::from_iter(inputs);
     let outputs = runtime.call(&call.function, &inputs)?;
     (0..outputs.len()).map(|index| Value::copy_of(outputs.get(index)?)).collect()
+}
+
+fn explain(error: Error, runtime: &Runtime<'_>) -> Error {
+    match runtime.device_error() {
+        Some(cause) => anyhow!("{error}: {cause}"),
+        None => error,
+    }
+}
+
+struct Console<'p>(&'p Mutex<String>);
+
+impl fmt::Write for Console<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.lock().map_err(|_| fmt::Error)?.write_str(text)
+    }
 }
 
 fn receive() -> Result<Option<Request>> {

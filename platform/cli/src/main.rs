@@ -30,6 +30,7 @@ fn execute() -> Result<(), Failure> {
     match Cli::parse_from(arguments).command {
         Command::Run(flags) => commands::run(&flags),
         Command::Bench(flags) => commands::bench(&flags),
+        Command::Check(flags) => commands::check(&flags),
         Command::Inspect(flags) => commands::inspect(&flags),
         Command::Compile(flags) => commands::compile(&flags),
         Command::Devices => commands::devices(),

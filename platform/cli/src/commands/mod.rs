@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod bench;
+mod check;
 mod compile;
 mod devices;
 mod inspect;
@@ -8,6 +9,7 @@ mod run;
 mod timings;
 
 pub use bench::bench;
+pub use check::{CheckFlags, check};
 pub use compile::compile;
 pub use devices::devices;
 pub use inspect::inspect;

@@ -40,6 +40,8 @@ pub enum Command {
     Run(RunFlags),
     /// Time whole calls of a function
     Bench(BenchFlags),
+    /// Run each export as a test of the `check` module
+    Check(crate::commands::CheckFlags),
     /// Show what a module holds, and how much memory it needs
     Inspect(InspectFlags),
     /// List each driver in this build, and its devices
