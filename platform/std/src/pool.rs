@@ -263,3 +263,30 @@ impl Cost<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_job_stays_on_the_calling_thread() {
+        let pool = ThreadPool::new(NonZeroUsize::new(3).unwrap()).unwrap();
+        let mut cost = 0;
+        Cost(&mut cost).record(1, Duration::from_nanos(50));
+        pool.spread(100, &mut cost, &|worker, tasks| {
+            thread::sleep(Duration::from_millis(5));
+            assert_eq!((worker, tasks.count()), (0, 100));
+        });
+    }
+
+    #[test]
+    fn idle_threads_go_to_sleep() {
+        let pool = ThreadPool::new(NonZeroUsize::new(3).unwrap()).unwrap();
+        pool.spread(100, &mut 0, &|_, tasks| tasks.for_each(drop));
+        let is_asleep = |_| {
+            thread::sleep(Duration::from_millis(1));
+            pool.seats[1..].iter().all(|seat| seat.is_asleep.load(Relaxed))
+        };
+        assert!((0..60_000).any(is_asleep));
+    }
+}
