@@ -86,7 +86,7 @@ impl<'a, L: Loader> Cpu<'a, L> {
         let format = self.loader.formats().iter().find(|known| format.equals(known));
         let (format, bytes) =
             format.zip(code.span().as_constant()).ok_or(Fault::InvalidArgument)?;
-        processor::check(&[], format)?;
+        processor::check(code.file().unwrap_or_default(), format)?;
         // SAFETY: whoever made the device trusts the library, and it stays loaded until `unload`.
         let library = unsafe { Library::query(self.loader.load(format, bytes)?) }?;
         let constants = constants.map_or(Span::constant(&[]), Buffer::span);

@@ -62,7 +62,7 @@ pub(crate) fn run<'s>(
     let [x, y, z] = dispatch.workgroups()?;
     let total = if [x, y, z].contains(&0) { Some(0) } else { product(x, y, z) };
     let total = total.ok_or(Error::Grid { counts: [x, y, z] })?;
-    let fuel = if store.fuel().is_empty() { 0 } else { u32::MAX };
+    let fuel = u32::try_from(store.fuel().left()).unwrap_or(u32::MAX);
     let count = total.saturating_sub(*next).min(fuel.div_ceil(WORKGROUP_FUEL).max(1));
 
     let concurrency = workers.map_or(1, Workers::count);

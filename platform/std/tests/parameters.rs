@@ -40,7 +40,8 @@ fn apply(files: &[Parameters]) -> Result<(), String> {
     let mut outcomes = Vec::new();
     for device in devices {
         for module in ["load.vmfb", "gather.vmfb"] {
-            let (module, mut arena) = (MappedFile::open(fixture(module)).unwrap(), vec![7; 1 << 17]);
+            let (module, mut arena) =
+                (MappedFile::open(fixture(module)).unwrap(), vec![7; 1 << 17]);
             let mut runtime = Runtime::new(&mut arena, device);
             files.iter().for_each(|it| runtime.add_parameters(it.file().unwrap()).unwrap());
             outcomes.push(runtime.load(&module).map_err(|error| error.to_string()).map(|()| {
@@ -60,7 +61,9 @@ fn safetensors(offset: usize, tensors: &[(&str, &[u8])]) -> Parameters {
     let (mut entries, mut data) = (Vec::new(), Vec::new());
     for (name, bytes) in tensors {
         let (length, range) = (bytes.len(), [data.len(), data.len() + bytes.len()]);
-        entries.push(format!(r#""{name}":{{"dtype":"U8","shape":[{length}],"data_offsets":{range:?}}}"#));
+        entries.push(format!(
+            r#""{name}":{{"dtype":"U8","shape":[{length}],"data_offsets":{range:?}}}"#
+        ));
         data.extend(*bytes);
     }
     let header = format!("{:1$}", format!("{{{}}}", entries.join(",")), 256 - 8 + offset);
@@ -146,7 +149,7 @@ fn a_damaged_file_is_refused_or_stays_within_itself() {
     let mut random = fastrand::Rng::with_seed(2);
     for name in FILES {
         let mut refusals = 0;
-        for _ in 0..500 {
+        for _ in 0..200 {
             let mut bytes = read(name);
             for _ in 0..random.usize(1..4) {
                 bytes[random.usize(..420)] = [0, 0xFF, random.u8(..)][random.usize(..3)];

@@ -50,21 +50,20 @@ fn async_external_is_called_as_any_other() {
 }
 
 #[test]
-fn a_program_for_two_devices_runs_on_any_pair() {
-    for mut first in both() {
-        for mut second in both() {
-            let mut arena = arena();
-            let mut runtime = Runtime::new(&mut arena, &mut *first);
-            runtime.add_device(&mut *second).unwrap();
-            runtime.load(fixture!("two_devices")).unwrap();
-            let sums = call(&mut runtime, "square_and_add", &[1.0, 2.0, 3.0, 4.0]);
-            assert_eq!(sums, [2.0, 6.0, 12.0, 20.0]);
-        }
+fn a_program_for_two_devices_runs_on_each_driver() {
+    let modules = [fixture!("two_cpu"), fixture!("two_vmvx")];
+    for ((mut first, mut second), module) in both().into_iter().zip(both()).zip(modules) {
+        let mut arena = arena();
+        let mut runtime = Runtime::new(&mut arena, &mut *first);
+        runtime.add_device(&mut *second).unwrap();
+        runtime.load(module).unwrap();
+        let sums = call(&mut runtime, "square_and_add", &[1.0, 2.0, 3.0, 4.0]);
+        assert_eq!(sums, [2.0, 6.0, 12.0, 20.0]);
     }
 }
 
 #[test]
 fn a_program_for_two_devices_names_the_one_that_is_missing() {
-    let (message, _) = refusal(&mut host(), fixture!("two_devices"));
+    let (message, _) = refusal(&mut host(), fixture!("two_cpu"));
     assert!(message.contains("`second`"), "{message}");
 }

@@ -59,10 +59,24 @@ fn what_cannot_be_loaded_is_named() {
 }
 
 #[test]
-fn a_symbol_that_only_the_system_has_is_refused() {
-    let elf = ElfImage::parse(elf_of(fixture!("system"))).unwrap();
-    let error = elf.write(&mut vec![0; elf.length()], 0).unwrap_err();
-    assert!(matches!(error, Error::UndefinedSymbol { .. }), "{error}");
+fn relocations_may_name_symbols_that_the_file_defines() {
+    let file =
+        elf::ElfBytes::<elf::endian::LittleEndian>::minimal_parse(elf_of(fixture!("square")));
+    let table = file.unwrap().section_header_by_name(".rela.dyn").unwrap().unwrap().sh_offset;
+    // Gives the image's first word, less the query function's address. That is symbol 1.
+    let relocate = |at: u64, kind: u64, symbol: u64| {
+        let entry = [at, symbol << 32 | kind, 5].map(u64::to_le_bytes);
+        let module = patch_elf(fixture!("square"), table as usize, entry.as_flattened());
+        let elf = ElfImage::parse(elf_of(&module)).unwrap();
+        let mut image = vec![0; elf.length()];
+        elf.write(&mut image, 1 << 40)?;
+        Ok(u64::from_le_bytes(image[..8].try_into().unwrap()) - elf.query() as u64)
+    };
+    assert_eq!(relocate(0, 1, 1), Ok((1 << 40) + 5));
+    assert!(matches!(relocate(0, 1, 0), Err(Error::UndefinedSymbol { .. })));
+    assert_eq!(relocate(0, 37, 1), Err(Error::Elf("it has a relocation of an unknown kind")));
+    let outside = Err(Error::Elf("a relocation lies outside its segments"));
+    assert_eq!([relocate(0xFF0, 8, 0), relocate(u64::MAX, 8, 0)], [outside.clone(), outside]);
 }
 
 #[test]

@@ -29,7 +29,10 @@ fn real_models_are_right_on_any_number_of_threads() {
         if expected.tensor_type().element == ElementType::F32 {
             let floats = alone.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
             let mut pairs = floats.zip(expected.view().as_slice::<f32>().unwrap());
-            assert!(pairs.all(|(actual, expected)| (actual - expected).abs() <= 1e-4), "{folder:?}");
+            assert!(
+                pairs.all(|(actual, expected)| (actual - expected).abs() <= 1e-4),
+                "{folder:?}"
+            );
         } else {
             assert_eq!(alone, expected.bytes(), "{folder:?}");
         }

@@ -45,7 +45,7 @@ fn results_do_not_depend_on_threads_or_pauses() {
 fn calls_do_not_allocate() {
     let matrices = matrices();
     with_module(&mut host().with_workers(&pool(2)), fixture!("kernels"), |runtime| {
-        let mut call = || drop(runtime.call("matmul", &inputs(&matrices)).unwrap());
+        let mut call = || assert!(runtime.call("matmul", &inputs(&matrices)).is_ok());
         call();
         assert_eq!(allocation_counter::measure(|| (0..5).for_each(|_| call())).count_total, 0);
     });
@@ -79,7 +79,7 @@ fn inputs_and_storage_work_at_any_offset() {
 #[test]
 fn empty_tensors_and_subnormal_numbers_are_right() {
     with_module(&mut host(), fixture!("square"), |runtime| {
-        assert_eq!(call(runtime, "square", &[]), []);
+        assert!(call(runtime, "square", &[]).is_empty());
         assert_eq!(call(runtime, "square", &[1e-20]), [1e-20 * 1e-20]);
     });
 }

@@ -15,7 +15,8 @@ pub(super) fn parse_element(
     slot: &mut [u8],
 ) -> Result<(), Error> {
     // Documents and web pages have a minus sign of their own.
-    let text = &*if text.contains('−') { text.replace('−', "-").into() } else { Cow::from(text) };
+    let text =
+        &*if text.contains('−') { text.replace('−', "-").into() } else { Cow::from(text) };
     let size = slot.len();
     let mut store = |bits: u64| slot.copy_from_slice(&bits.to_le_bytes()[..size]);
     let stored = match encoding {
@@ -175,9 +176,15 @@ mod tests {
 
     #[test]
     fn integers_follow_c() {
-        for (text, expected) in
-            [("-12", -12), ("+7", 7), ("0x1F", 31), ("010", 8), ("0", 0), ("3.0", 3), ("-1.20e+01", -12)]
-        {
+        for (text, expected) in [
+            ("-12", -12),
+            ("+7", 7),
+            ("0x1F", 31),
+            ("010", 8),
+            ("0", 0),
+            ("3.0", 3),
+            ("-1.20e+01", -12),
+        ] {
             assert_eq!(parse_integer(text), Some(expected));
         }
         for text in ["", "-", "1.5", "1e-1", "1e18", "08", "--1", "-+1", "0x", "1;2", "é"] {
