@@ -1,8 +1,9 @@
 //! What every Yuree driver must pass, and the tools that the project's tests share.
 //!
-//! The programs are in `fixtures/`, and the tests that run them in `tests/programs/`.
+//! [`hal`] is the suite for drivers. The programs are in `fixtures/`, and the tests that run them in `tests/programs/`.
 
 pub mod assembler;
+pub mod hal;
 
 use std::io::{self, Write};
 

@@ -73,7 +73,7 @@ impl Pool {
     }
 }
 
-/// The room that a buffer takes. A length too great to round stays too great for any device.
+/// The room that a buffer takes. The cap keeps sums from overflowing, and is more than any device has.
 fn padded(length: u64) -> u64 {
-    length.max(1).checked_next_multiple_of(ALIGNMENT).unwrap_or(u64::MAX)
+    length.clamp(1, 1 << 62).next_multiple_of(ALIGNMENT)
 }
