@@ -6,6 +6,7 @@ use yuree_std::{HostValue, npy};
 
 use crate::console;
 use crate::failure::{Context, Failure};
+use crate::flags::InputFlags;
 use crate::session::{self, Session};
 
 /// An export of the module.
@@ -50,8 +51,11 @@ impl<'m> Function<'m> {
     }
 
     /// Reads the values of `--input`.
-    pub fn read_inputs(&self, texts: &[String]) -> Result<Vec<HostValue>, Failure> {
-        self.read_values("input", texts, &self.0.arguments().collect::<Vec<_>>())
+    pub fn read_inputs(&self, flags: &InputFlags) -> Result<Vec<HostValue>, Failure> {
+        match &flags.values {
+            Some(values) => Ok(values.clone()),
+            None => self.read_values("input", &flags.input, &Vec::from_iter(self.0.arguments())),
+        }
     }
 
     /// Reads the values of a repeated flag, which must be one for each of `types`.
@@ -61,18 +65,7 @@ impl<'m> Function<'m> {
         texts: &[String],
         types: &[ValueType],
     ) -> Result<Vec<HostValue>, Failure> {
-        let mut reader = Reader::new(types);
-        for text in texts {
-            reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
-        }
-        reader.check_archives().context(format_args!("--{flag}"))?;
-        for (path, bytes) in reader.unread_bytes() {
-            console::note(format_args!(
-                "warning: the last {bytes} bytes of {} were not read; is it raw data of the stated shape and type?",
-                path.display()
-            ));
-        }
-        let values = reader.into_values();
+        let values = read_flags(flag, texts, types)?.into_values();
         self.check_count(flag, types.len(), values.len())?;
         Ok(values)
     }
@@ -148,6 +141,27 @@ impl<'m> Function<'m> {
             .map(|text| format!("\n  {text}"))
             .unwrap_or_default()
     }
+}
+
+/// Reads the values of a repeated flag, however many there are.
+pub fn read_flags<'t>(
+    flag: &str,
+    texts: &[String],
+    types: &'t [ValueType],
+) -> Result<Reader<'t>, Failure> {
+    let mut reader = Reader::new(types);
+    for text in texts {
+        reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
+    }
+    reader.check_archives().context(format_args!("--{flag}"))?;
+    for (path, bytes) in reader.unread_bytes() {
+        console::note(format_args!(
+            "warning: the last {bytes} bytes of {} were not read; is it raw data of the stated \
+             shape and type? NumPy's own default is f64",
+            path.display()
+        ));
+    }
+    Ok(reader)
 }
 
 /// Keeps a long list of elements from burying the message about it.

@@ -18,8 +18,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use compiler::compile_models;
 use failure::Failure;
-use flags::{Cli, Command};
+use flags::{BenchFlags, Cli, Command};
 
 fn main() -> ExitCode {
     execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -27,12 +28,23 @@ fn main() -> ExitCode {
 
 fn execute() -> Result<(), Failure> {
     let arguments = flags::normalise(std::env::args_os().skip(1))?;
-    match Cli::parse_from(arguments).command {
+    let mut command = Cli::parse_from(arguments).command;
+    match &mut command {
+        Command::Run(flags) | Command::Bench(BenchFlags { run: flags, .. }) => {
+            compile_models(&mut flags.module, &flags.runtime.device, &mut flags.input)?;
+        }
+        Command::Inspect(flags) => {
+            compile_models(&mut flags.module, &flags.device, &mut flags.input)?
+        }
+        _ => {}
+    }
+    match command {
         Command::Run(flags) => commands::run(&flags),
         Command::Bench(flags) => commands::bench(&flags),
         Command::Check(flags) => commands::check(&flags),
         Command::Inspect(flags) => commands::inspect(&flags),
         Command::Compile(flags) => commands::compile(&flags),
         Command::Devices => commands::devices(),
+        Command::Completions { shell } => commands::completions(shell),
     }
 }

@@ -1,6 +1,7 @@
 """Saves arrays with NumPy (`save`), and checks the copies that Yuree made of them (`check`)."""
 
 import sys
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -35,5 +36,19 @@ def check() -> None:
     print("equal")
 
 
+def save_archives() -> None:
+    ids, mask = np.array([5, 6], ">i8"), np.array([True, False])
+    np.savez("stored.npz", ids=ids, mask=mask)
+    np.savez_compressed("compressed.npz", ids=ids, mask=mask)
+    with zipfile.ZipFile("model.pt", "w") as archive:
+        archive.writestr("model/data.pkl", "")
+
+
+def check_archive() -> None:
+    copy = np.load("copy.npz")
+    assert {name: copy[name].tolist() for name in copy} == {"arr_0": [5, 6], "arr_1": [True, False]}
+    print("equal")
+
+
 if __name__ == "__main__":
-    {"save": save, "check": check}[sys.argv[1]]()
+    {job.__name__: job for job in (save, check, save_archives, check_archive)}[sys.argv[1]]()

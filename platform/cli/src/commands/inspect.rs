@@ -14,9 +14,11 @@ pub fn inspect(flags: &InspectFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.module)?;
     let mut out = console::stdout();
     if flags.disassemble {
-        let defect = disassemble(&file.parse()?, &mut out)?;
-        out.flush()?;
-        return defect.map_or(Ok(()), |defect| Err(Error::from(defect))).context(file.name());
+        return file.in_load_order().try_for_each(|file| {
+            let defect = disassemble(&file.parse()?, &mut out)?;
+            out.flush()?;
+            defect.map_or(Ok(()), |defect| Err(Error::from(defect))).context(file.name())
+        });
     }
 
     let report = Report::gather(&file, flags)?;

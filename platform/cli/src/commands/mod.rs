@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod compile;
+mod completions;
 mod devices;
 mod inspect;
 mod run;
@@ -11,6 +12,7 @@ mod timings;
 pub use bench::bench;
 pub use check::{CheckFlags, check};
 pub use compile::compile;
+pub use completions::completions;
 pub use devices::devices;
 pub use inspect::inspect;
 pub use run::run;

@@ -12,7 +12,8 @@ const MAX_LINE: usize = 300;
 pub fn of_importer(source: &Source, log: &Log) -> Failure {
     // Python's last words are its exception.
     let exception = log.text.lines().rfind(|line| {
-        line.split_once(": ").is_some_and(|(kind, _)| kind.ends_with("Error") && !kind.contains(' '))
+        line.split_once(": ")
+            .is_some_and(|(kind, _)| kind.ends_with("Error") && !kind.contains(' '))
     });
     let cause = first_error(log).or(exception).map_or_else(|| no_cause("importer", log), abridge);
     Failure::Error(format!("cannot import {}: {cause}\n  --verbose shows more", source.name()))
@@ -71,9 +72,8 @@ fn unknown_target<'j>(job: &'j Job<'_>, log: &Log) -> Option<&'j str> {
 }
 
 fn advice(job: &Job<'_>, log: &Log) -> Option<&'static str> {
-    let error = first_error(log).map_or("", |error| {
-        log.text.find(error).map_or("", |start| &log.text[start..])
-    });
+    let error = first_error(log)
+        .map_or("", |error| log.text.find(error).map_or("", |start| &log.text[start..]));
     let on_vmla = job.targets.has(Backend::Vmla);
     Some(if log.text.contains("undefined symbol") && job.static_kernels.is_none() {
         "these kernels need helper functions on this processor: add --static_kernels=FILE.o, and \

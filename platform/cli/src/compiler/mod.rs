@@ -1,6 +1,8 @@
 //! Turns a model file into a module, by driving IREE's importers and compiler.
 
+mod cache;
 mod diagnosis;
+mod on_demand;
 mod processors;
 pub mod shapes;
 mod source;
@@ -16,6 +18,7 @@ use yuree_core::Module;
 
 use crate::failure::{Context, Failure};
 use crate::{console, output_file};
+pub use on_demand::compile_models;
 pub use shapes::ShapeRule;
 pub use source::{Format, Source};
 pub use targets::{Backend, Targets};

@@ -112,7 +112,10 @@ fn rust_triples_and_processors_become_llvm_settings() {
     for (names, expected) in [
         ("", "cpu=host"),
         ("haswell", "cpu=haswell"),
-        ("thumbv7em-none-eabihf", "triple=thumbv7em-unknown-none-eabihf cpu=cortex-m4 float-abi=hard"),
+        (
+            "thumbv7em-none-eabihf",
+            "triple=thumbv7em-unknown-none-eabihf cpu=cortex-m4 float-abi=hard",
+        ),
         ("cortex-m7", "triple=thumbv7em-unknown-none-eabihf cpu=cortex-m7 float-abi=hard"),
         (
             "cortex-m7 thumbv7em-none-eabi",

@@ -68,10 +68,10 @@ pub fn from_rules(source: &Source, rules: &[ShapeRule]) -> Result<Vec<Dims>, Fai
             let example = display(&Vec::from_iter(shape.iter().map(|size| size.or(Some(32)))));
             return Err(Failure::Error(format!(
                 "the input {input} is dynamic, but IREE needs fixed sizes for TensorFlow Lite: \
-                 give them, as in --shape={example}"
+                 give them, as in `yuree compile --shape={example}`"
             )));
         }
-        console::note(format_args!("Compiling {input} as {}; --shape changes that", display(shape)));
+        console::note(format_args!("Taking the input {input} as {}", display(shape)));
     }
     Ok(shapes)
 }

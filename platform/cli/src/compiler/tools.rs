@@ -61,7 +61,8 @@ impl Tools {
         }
         if text.contains("ModuleNotFoundError") {
             let tool = command.get_program().display();
-            return Err(self.installation(format)).context(format!("{tool} lacks a Python package"));
+            return Err(self.installation(format))
+                .context(format!("{tool} lacks a Python package"));
         }
         Ok(if status.success() { Ok(()) } else { Err(Log { text, status: status.to_string() }) })
     }
@@ -117,7 +118,8 @@ fn with_progress<T>(activity: &str, live: bool, work: impl FnOnce() -> T) -> T {
     let (working, finished) = mpsc::channel::<()>();
     let outcome = thread::scope(|scope| {
         scope.spawn(move || {
-            while finished.recv_timeout(Duration::from_secs(pause)) == Err(RecvTimeoutError::Timeout)
+            while finished.recv_timeout(Duration::from_secs(pause))
+                == Err(RecvTimeoutError::Timeout)
             {
                 show(&format!("{activity} ({} s)", started.elapsed().as_secs()));
             }

@@ -64,7 +64,8 @@ impl CommandLine {
         }
         let subject = format!("cannot read the flag file {path}");
         let text = String::from_utf8(fs::read(path).context(&subject)?);
-        let text = text.map_err(|_| "it is not UTF-8: save it in that encoding").context(subject)?;
+        let text =
+            text.map_err(|_| "it is not UTF-8: save it in that encoding").context(subject)?;
         for (line, number) in flag_lines(&text) {
             let Some((name, value)) = split_flag(&line).filter(|(name, _)| !name.is_empty()) else {
                 return Err(Failure::Usage(format!(
@@ -84,9 +85,8 @@ fn flag_lines(text: &str) -> Vec<(String, usize)> {
     for (line, number) in lines.map(str::trim).zip(1..) {
         // Lines that were pasted from a script end so.
         let line = line.strip_suffix(" \\").unwrap_or(line);
-        let takes_elements = |flag: &str| {
-            flag.starts_with("--input") || flag.starts_with("--expected_output")
-        };
+        let takes_elements =
+            |flag: &str| flag.starts_with("--input") || flag.starts_with("--expected_output");
         match flags.last_mut() {
             _ if line.is_empty() || line.starts_with('#') || line.starts_with("//") => {}
             Some((flag, _)) if !line.starts_with("--") && takes_elements(flag) => {

@@ -7,6 +7,8 @@ use clap::Args;
 
 use crate::compiler::{Backend, ShapeRule};
 
+const HEADING: &str = "IREE's tools";
+
 #[derive(Args)]
 #[command(rename_all = "snake_case")]
 pub struct CompileFlags {
@@ -48,13 +50,12 @@ pub struct CompileFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "IREE's tools")]
 pub struct ToolFlags {
     /// The folder of iree-compile and the importers [default: search the PATH]
-    #[arg(long, value_name = "FOLDER", env = "YUREE_IREE_BIN", hide_env_values = true)]
+    #[arg(long, value_name = "FOLDER", env = "YUREE_IREE_BIN", hide_env_values = true, help_heading = HEADING)]
     pub tools: Option<OsString>,
 
     /// Show the tools' commands and all their messages, and keep their files
-    #[arg(long)]
+    #[arg(long, help_heading = HEADING)]
     pub verbose: bool,
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use yuree_core::vm::isa::{Class, IMPORT_BIT, Operand, ref_index};
+use yuree_core::vm::isa::{Class, IMPORT_BIT, Operand, REF_BIT, ref_index};
 use yuree_core::{Module, limits};
 
 use super::bytecode::instructions;
 
-/// The import that loads kernels, and the position of their code among its arguments.
-const CREATE_EXECUTABLE: (&str, usize) = ("hal.executable.create", 3);
+/// The imports that load kernels. Of their constant arguments, the code is the one that is no name.
+const LOADERS: [&str; 2] = ["hal.executable.create", "hal_loader.executable.load"];
 
 #[derive(Default)]
 pub struct ConstantBytes {
@@ -17,14 +17,16 @@ pub struct ConstantBytes {
 }
 
 impl ConstantBytes {
-    pub fn of(module: &Module<'_>) -> Self {
-        let executables = executables(module);
+    pub fn of(modules: &[Module<'_>]) -> Self {
         let mut sizes = Self::default();
-        for (bytes, index) in module.constants().zip(0..) {
-            if executables.contains(&index) || Module::parse(bytes).is_ok() {
-                sizes.kernels += bytes.len() as u64;
-            } else if !is_name(bytes) {
-                sizes.weights += bytes.len() as u64;
+        for module in modules {
+            let executables = executables(module);
+            for (bytes, index) in module.constants().zip(0..).filter(|it| !is_name(it.0)) {
+                if executables.contains(&index) || Module::parse(bytes).is_ok() {
+                    sizes.kernels += bytes.len() as u64;
+                } else {
+                    sizes.weights += bytes.len() as u64;
+                }
             }
         }
         sizes
@@ -37,10 +39,9 @@ pub fn is_name(bytes: &[u8]) -> bool {
 
 /// The segments that are loaded as kernels. The compiler names each just before that call.
 fn executables(module: &Module<'_>) -> HashSet<u32> {
-    let (loader, position) = CREATE_EXECUTABLE;
     let is_loader = |function: u32| {
         function & IMPORT_BIT != 0
-            && module.import(function & !IMPORT_BIT).is_some_and(|import| import.name == loader)
+            && module.import(function & !IMPORT_BIT).is_some_and(|it| LOADERS.contains(&it.name))
     };
     let mut found = HashSet::new();
     for function in (0..module.function_count()).filter_map(|index| module.function(index)) {
@@ -51,7 +52,8 @@ fn executables(module: &Module<'_>) -> HashSet<u32> {
                     segments.insert(ref_index(register), segment);
                 }
                 [Operand::Function(callee), Operand::Inputs(inputs), ..] if is_loader(callee) => {
-                    found.extend(inputs.get(position).and_then(|it| segments.get(&ref_index(it))));
+                    let refs = inputs.iter().filter(|register| register & REF_BIT != 0);
+                    found.extend(refs.filter_map(|it| segments.get(&ref_index(it))));
                 }
                 _ => {}
             }

@@ -1,6 +1,6 @@
 //! The types of a function's inputs and results, as MLIR writes them.
 
-use yuree_core::{Export, Value, ValueType};
+use yuree_core::{Export, Outputs, Value, ValueType};
 
 pub struct Types {
     pub inputs: Vec<String>,
@@ -33,7 +33,11 @@ fn list(text: &str) -> Vec<String> {
     types.map(|text| text.split_once(" {").map_or(text, |(bare, _)| bare).into()).collect()
 }
 
-pub fn type_of(value: &Value<'_>) -> String {
+pub fn types_of(outputs: Outputs<'_>) -> Vec<String> {
+    (0..outputs.len()).flat_map(|index| outputs.get(index)).map(|it| type_of(&it)).collect()
+}
+
+fn type_of(value: &Value<'_>) -> String {
     match value {
         Value::Tensor(tensor) => format!("tensor<{}>", tensor.tensor_type()),
         other => type_name(other.value_type()),

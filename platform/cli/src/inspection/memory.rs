@@ -3,7 +3,7 @@
 use yuree_core::MemoryUse;
 use yuree_std::HostValue;
 
-use super::declaration::type_of;
+use super::declaration::types_of;
 use crate::failure::Failure;
 use crate::flags::RuntimeFlags;
 use crate::invocation::Function;
@@ -39,9 +39,7 @@ pub fn measure(
     with_session(file, flags, Listeners::default(), |session| {
         let used_by_load = session.runtime.memory().used;
         let arguments = function.arguments(&mut inputs);
-        let outputs = function.call(session, &arguments)?;
-        let results = (0..outputs.len()).flat_map(|index| outputs.get(index));
-        let types = results.map(|result| type_of(&result)).collect();
+        let types = types_of(function.call(session, &arguments)?);
 
         let MemoryUse { used, peak, peak_tensors, peak_scratch, .. } = session.runtime.memory();
         if used != used_by_load {

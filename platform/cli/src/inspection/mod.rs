@@ -6,7 +6,9 @@ mod declaration;
 mod disassembly;
 mod memory;
 mod probe;
+mod rehearsal;
 mod report;
+mod setup;
 
 pub use disassembly::disassemble;
 pub use report::Report;

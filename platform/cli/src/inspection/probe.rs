@@ -81,6 +81,15 @@ pub fn inputs(function: &Function<'_>, session: &mut Session<'_>) -> Vec<Input> 
     kinds.into_iter().zip(found).map(input).collect()
 }
 
+/// The types of the results of one call, if it succeeds.
+pub fn results(
+    function: &Function<'_>,
+    session: &mut Session<'_>,
+    mut inputs: Vec<HostValue>,
+) -> Option<Vec<String>> {
+    function.call(session, &function.arguments(&mut inputs)).ok().map(super::declaration::types_of)
+}
+
 /// An 8-bit type of a family that IREE does not have.
 fn placeholder(index: usize) -> ElementType {
     ElementType::from_code(0xFF << 24 | (index as u32) << 8 | 8)

@@ -20,12 +20,12 @@ fn a_module_comes_from_standard_input_or_is_preloaded() {
 fn other_files_given_as_the_module_are_recognised() {
     let folder = Folder::new();
     for (name, contents, words) in [
-        ("a.bin", &b"\x1c\0\0\0TFL3\0\0"[..], ["TensorFlow Lite", "tosa-converter-for-tflite"]),
-        ("b.TFLITE", b"?", ["TensorFlow Lite", "iree-compile"]),
-        ("c.bin", b"\x08\x08\x12\x07pytorch", ["ONNX", "iree-import-onnx"]),
-        ("d.onnx", b"?", ["ONNX", "iree-compile"]),
-        ("e.bin", b"ML\xefR\x0d", ["MLIR", "iree-compile"]),
-        ("f.vmfb", &folder.read("add.mlir"), ["MLIR", "iree-compile"]),
+        ("a.bin", &b"\x1c\0\0\0TFL3\0\0"[..], ["TensorFlow Lite", "yuree compile"]),
+        ("b.TFLITE", b"?", ["TensorFlow Lite", "damaged"]),
+        ("c.bin", b"\x08\x08\x12\x07pytorch", ["ONNX", "yuree compile"]),
+        ("d.onnx", b"?", ["ONNX", "damaged"]),
+        ("e.bin", b"ML\xefR\x0d", ["MLIR", "yuree compile"]),
+        ("f.vmfb", &folder.read("add.mlir"), ["MLIR", "yuree compile"]),
         ("g.vmfb", b"", ["g.vmfb", "empty"]),
         ("h.vmfb", &folder.read("add.vmfb")[..999], ["h.vmfb", "truncated"]),
     ] {

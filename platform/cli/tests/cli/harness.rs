@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -9,6 +10,20 @@ use tempfile::TempDir;
 
 pub const YUREE: &str = env!("CARGO_BIN_EXE_yuree");
 pub const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
+
+/// The path of one of IREE's tools, or `None` once the test is reported as skipped.
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("YUREE_IREE_BIN");
+    if folder.is_none() {
+        skip(&format!("a test that runs {name}, as YUREE_IREE_BIN is not set"));
+    }
+    Some(Path::new(&folder?).join(name))
+}
+
+pub fn skip(reason: &str) {
+    // The test harness would swallow `eprintln!`.
+    std::io::stderr().write_all(format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
+}
 
 pub struct Folder(TempDir);
 
@@ -20,6 +35,18 @@ impl Folder {
             fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
         }
         folder
+    }
+
+    /// A folder that also holds what a Python script in `tests` writes.
+    pub fn with_files_of(script: &str) -> Option<Self> {
+        let (folder, script) = (Self::new(), Path::new(TESTS).join(script));
+        let outcome = Outcome::of(folder.command(tool("python")?, "").arg(script));
+        if outcome.stderr.contains("No module named 'onnx'") {
+            skip("the ONNX models, as the onnx package is not installed");
+            return None;
+        }
+        outcome.reports(0, &[]);
+        Some(folder)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -38,6 +65,7 @@ impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(line.split_whitespace()).current_dir(&self.0).stdin(Stdio::null());
+        command.env("YUREE_CACHE", self.path("cache"));
         command
     }
 
@@ -73,6 +101,12 @@ impl Outcome {
     pub fn prints(&self, line: &str) {
         assert!(self.status == Some(0) && self.stderr.is_empty(), "{self:#?}");
         assert!(format!("\n{}", self.stdout).ends_with(&format!("\n{line}\n")), "{self:#?}");
+    }
+
+    /// Checks for a success, with any messages, in which the results were the expected ones.
+    #[track_caller]
+    pub fn matches(&self) {
+        assert!(self.status == Some(0) && self.stdout.contains("[SUCCESS]"), "{self:#?}");
     }
 
     /// Checks the exit status, and that standard error has each of `words`.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Folder, TESTS, yuree};
+use crate::harness::{Folder, TESTS, skip, yuree};
 
 /// The fixtures, and two modules from elsewhere in the workspace.
 fn folder() -> Folder {
@@ -63,7 +63,7 @@ fn arena_bytes_is_the_least_arena_for_each_engine() {
 #[test]
 fn arena_bytes_is_the_least_arena_for_real_models() {
     let Some(models) = std::env::var_os("YUREE_MODELS") else {
-        return eprintln!("SKIPPED: the memory need of real models, as YUREE_MODELS is not set");
+        return skip("the memory need of real models, as YUREE_MODELS is not set");
     };
     let folder = Folder::new();
     folder.write("kws.vmfb", fs::read(Path::new(&models).join("kws_int8/model.vmfb")).unwrap());
@@ -119,7 +119,6 @@ fn a_failure_on_zeros_is_reported_and_one_on_given_inputs_is_an_error() {
     yuree("inspect effects.vmfb --function=count_to --input=1 --input=0 --fuel=1000")
         .reports(1, &["--fuel=1000"]);
     yuree("inspect effects.vmfb --input=1").reports(2, &["--function=NAME"]);
-    yuree("inspect add.mlir").reports(1, &["MLIR source"]);
 }
 
 #[test]

@@ -4,6 +4,8 @@
 mod bench;
 #[cfg(feature = "vmla")]
 mod calls;
+#[cfg(feature = "vmla")]
+mod compile;
 mod files;
 mod harness;
 #[cfg(feature = "vmla")]
@@ -11,3 +13,4 @@ mod inspect;
 #[cfg(feature = "vmla")]
 mod upstream;
 mod usage;
+mod values;

@@ -1,19 +1,8 @@
 //! The same command lines given to `iree-run-module`, and files exchanged with it and NumPy.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::harness::{Folder, Outcome, TESTS};
-
-fn tool(name: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("YUREE_IREE_BIN");
-    if folder.is_none() {
-        // The test harness would swallow `eprintln!`.
-        let line = format!("SKIPPED: a comparison with {name}, as YUREE_IREE_BIN is not set\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    }
-    Some(Path::new(&folder?).join(name))
-}
+use crate::harness::{Folder, Outcome, TESTS, tool};
 
 #[track_caller]
 fn assert_same(folder: &Folder, upstream: &Path, line: &str) {

@@ -149,3 +149,11 @@ fn devices_lists_the_drivers_of_the_build() {
 fn a_module_with_kernels_needs_a_driver() {
     yuree("run add.vmfb --input=4xf32 --input=4xf32").reports(1, &["vmvx-bytecode-fb"]);
 }
+
+#[test]
+fn each_shell_gets_its_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = yuree(&format!("completions {shell}")).stdout;
+        assert!(script.contains("expected_output") && script.contains("vulkan"), "{shell}");
+    }
+}

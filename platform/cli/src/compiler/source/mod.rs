@@ -130,7 +130,12 @@ impl Source {
     }
 
     /// Gives the path of the model as MLIR, with its inputs in `shapes`.
-    pub fn import(&self, shapes: &[Dims], tools: &Tools, folder: &Path) -> Result<PathBuf, Failure> {
+    pub fn import(
+        &self,
+        shapes: &[Dims],
+        tools: &Tools,
+        folder: &Path,
+    ) -> Result<PathBuf, Failure> {
         let write = |name, bytes: Option<&[u8]>| {
             let path = folder.join(name);
             let bytes = bytes.ok_or_else(|| damaged(&self.path, self.format))?;
@@ -173,7 +178,8 @@ impl Source {
             return BTreeSet::new();
         }
         let mut command = tools.command(TFLITE_IMPORTER);
-        let output = tools.output(command.arg(folder.join(FIXED_TFLITE)).arg("--text"), self.format);
+        let output =
+            tools.output(command.arg(folder.join(FIXED_TFLITE)).arg("--text"), self.format);
         let text = output.map(|output| output.stdout).unwrap_or_default();
         let unconverted = |line: &str| {
             let operation = line.split_once(" = ")?.1.trim_start_matches('"');

@@ -53,7 +53,9 @@ pub fn with_shapes(bytes: &[u8], shapes: &[Dims]) -> Option<Vec<u8>> {
         for size in shape {
             copy.extend(i32::try_from((*size)?).ok()?.to_le_bytes());
         }
-        for at in [field::SHAPE, field::SHAPE_SIGNATURE].iter().flat_map(|&it| file.field(tensor, it)) {
+        for at in
+            [field::SHAPE, field::SHAPE_SIGNATURE].iter().flat_map(|&it| file.field(tensor, it))
+        {
             let offset = i32::try_from(start.checked_sub(at)?).ok()?;
             copy.get_mut(at..at + 4)?.copy_from_slice(&offset.to_le_bytes());
         }
@@ -73,7 +75,8 @@ impl File<'_> {
         let graph = self.follow(self.vector(graphs)?.next()?)?;
         let tensors = self.vector(self.field(graph, field::TENSORS)?)?;
         let tensor = |at| self.follow(tensors.clone().nth(self.i32(at)?.try_into().ok()?)?);
-        self.field(graph, list).map_or(Some(Vec::new()), |it| self.vector(it)?.map(tensor).collect())
+        self.field(graph, list)
+            .map_or(Some(Vec::new()), |it| self.vector(it)?.map(tensor).collect())
     }
 
     fn integer(self, tensor: usize) -> Option<ElementType> {

@@ -2,29 +2,30 @@
 
 mod print;
 
-use yuree_core::Module;
+use yuree_core::{Error, Module};
 use yuree_std::HostValue;
 
 use super::constants::ConstantBytes;
 use super::declaration::Types;
 use super::memory::{self, Need};
 use super::probe;
-use crate::drivers::{Drivers, Settings};
+use super::rehearsal::rehearse;
+use super::setup::{self, Setup};
 use crate::failure::Failure;
-use crate::flags::{Engine, InspectFlags};
+use crate::flags::InspectFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::session::{Listeners, with_session};
-
-const ENGINES: [Engine; 2] = [Engine::Lifted, Engine::Reference];
+use crate::session::{self, Listeners, with_session};
 
 pub struct Report<'m> {
+    /// The module that is called. The sizes and formats include those that it imports from.
     module: Module<'m>,
     file_bytes: usize,
     constants: ConstantBytes,
+    formats: Vec<&'m str>,
+    linked: Vec<&'m str>,
+    setups: Vec<Setup>,
     exports: Vec<Export<'m>>,
-    /// The engine that `arena_bytes` is for.
-    engine: Engine,
     /// Why the command fails once the report is printed.
     pub failure: Option<Failure>,
 }
@@ -32,124 +33,143 @@ pub struct Report<'m> {
 struct Export<'m> {
     name: &'m str,
     types: Types,
-    /// For each of [`ENGINES`], the need or why it is unknown. Empty if `--function` names another.
-    needs: Vec<(Engine, Result<Need, String>)>,
+    /// For each setup, the need or why it is unknown. Empty if `--function` names another.
+    needs: Vec<Result<Need, String>>,
 }
 
 impl<'m> Report<'m> {
     pub fn gather(file: &'m ModuleFile, flags: &InspectFlags) -> Result<Self, Failure> {
         let module = file.parse()?;
-        let chosen = (flags.function.is_some() || !flags.input.is_empty())
+        let all = file.in_load_order().map(ModuleFile::parse).collect::<Result<Vec<_>, _>>()?;
+        let has_inputs = !flags.input.input.is_empty();
+        let chosen = (flags.function.is_some() || has_inputs)
             .then(|| Function::select(&module, flags.function.as_deref()))
             .transpose()?;
-        let given = chosen.as_ref().filter(|_| !flags.input.is_empty());
+        let given = chosen.as_ref().filter(|_| has_inputs);
         let given = given.map(|function| function.read_inputs(&flags.input)).transpose()?;
 
-        // A module for a device that this build lacks is sound, and one that does not load is not.
+        let kernels = all.iter().rfind(|module| module.executable_formats().next().is_some());
+        let (setups, mut obstacle) = setup::choose(flags, kernels);
+        let runtime = &setups[0].flags;
+        // A module that lacks its device, weights or imports is sound. One that fails otherwise is not.
         let mut failure = None;
-        let obstacle = missing_device(&module).or_else(|| {
-            let runtime = flags.runtime(flags.engine);
-            failure = with_session(file, &runtime, Listeners::default(), |_| Ok(())).err();
-            failure.as_ref().map(|_| "the module does not load".into())
-        });
+        match rehearse(file, runtime, |_| ())? {
+            Err(error @ (Error::MissingScope { .. } | Error::MissingImport { .. })) => {
+                obstacle = Some(session::explain(&error, runtime));
+            }
+            _ if obstacle.is_some() => {}
+            _ => {
+                failure = with_session(file, runtime, Listeners::default(), |_| Ok(())).err();
+                obstacle = failure.as_ref().map(|_| "the module does not load".into());
+            }
+        }
 
         let mut functions = Vec::from_iter(Function::all(&module));
         let chosen_name = chosen.as_ref().map(Function::name);
         functions.extend(chosen.filter(|it| functions.iter().all(|f| f.name() != it.name())));
-        let survey = Survey { file, flags, obstacle };
-        let exports = Vec::from_iter(functions.iter().map(|function| match chosen_name {
-            Some(name) if name != function.name() => survey.describe(function).0,
+        let survey = Survey { file, setups: &setups, obstacle };
+        let exports = functions.iter().map(|function| match chosen_name {
+            Some(name) if name != function.name() => Ok(survey.describe(function, None)?.0),
             _ => survey.measure(function, given.as_deref()),
-        }));
+        });
+        let exports = exports.collect::<Result<_, Failure>>()?;
 
-        let (file_bytes, constants) = (file.bytes().len(), ConstantBytes::of(&module));
-        let mut report =
-            Self { module, file_bytes, constants, exports, engine: flags.engine, failure };
+        let mut formats = Vec::from_iter(all.iter().flat_map(Module::executable_formats));
+        formats.sort_unstable();
+        formats.dedup();
+        let mut report = Self {
+            module,
+            file_bytes: file.in_load_order().map(|file| file.bytes().len()).sum(),
+            constants: ConstantBytes::of(&all),
+            formats,
+            linked: all[..all.len() - 1].iter().map(Module::name).collect(),
+            setups,
+            exports,
+            failure,
+        };
         if given.is_some() && report.failure.is_none() {
-            let reason = report.needs(flags.engine).find_map(|need| need.as_ref().err());
+            let reason = report.needs(0).find_map(|need| need.as_ref().err());
             report.failure = reason.cloned().map(Failure::Error);
         }
         Ok(report)
     }
 
-    fn needs(&self, engine: Engine) -> impl Iterator<Item = &Result<Need, String>> {
-        let all = self.exports.iter().flat_map(|export| &export.needs);
-        all.filter(move |(it, _)| *it == engine).map(|(_, need)| need)
+    fn needs(&self, setup: usize) -> impl Iterator<Item = &Result<Need, String>> {
+        self.exports.iter().filter_map(move |export| export.needs.get(setup))
     }
 
     /// The largest need of any function, if all are known.
-    fn largest_need(&self, engine: Engine) -> Option<Need> {
-        let needs: Vec<Need> = self.needs(engine).cloned().collect::<Result<_, _>>().ok()?;
+    fn largest_need(&self, setup: usize) -> Option<Need> {
+        let needs: Vec<Need> = self.needs(setup).cloned().collect::<Result<_, _>>().ok()?;
         let repeated = needs.iter().map(|need| need.repeated).max()?;
         needs.into_iter().max_by_key(|need| need.arena).map(|need| Need { repeated, ..need })
     }
 }
 
-fn missing_device(module: &Module<'_>) -> Option<String> {
-    module.executable_formats().next()?;
-    let mut drivers = Drivers::new(Settings::default());
-    drivers.registry().open(None, module).err().map(|error| error.to_string())
-}
-
 struct Survey<'s> {
     file: &'s ModuleFile,
-    flags: &'s InspectFlags,
-    /// Why no function can be called.
+    setups: &'s [Setup],
+    /// Why no function can be measured.
     obstacle: Option<String>,
 }
 
+/// The arguments to measure a function with, or why there are none.
+type Arguments = Result<Vec<HostValue>, String>;
+
 impl Survey<'_> {
-    /// The function's types, and its inputs as calling it shows them, or why it cannot be called.
     fn describe<'m>(
         &self,
         function: &Function<'m>,
-    ) -> (Export<'m>, Result<Vec<probe::Input>, String>) {
-        let runtime = self.flags.runtime(self.flags.engine);
-        let inputs = match &self.obstacle {
-            Some(obstacle) => Err(obstacle.clone()),
-            None => with_session(self.file, &runtime, Listeners::default(), |session| {
-                Ok(probe::inputs(function, session))
-            })
-            .map_err(Failure::into_message),
-        };
-        let types = Types::declared(&function.0).unwrap_or_else(|| {
-            let mut types = Types::of_convention(&function.0);
-            if let Ok(inputs) = &inputs {
-                types.inputs = inputs.iter().map(probe::Input::type_name).collect();
+        given: Option<&[HostValue]>,
+    ) -> Result<(Export<'m>, Arguments), Failure> {
+        let declared = Types::declared(&function.0);
+        let flags = &self.setups[0].flags;
+        let mut found = Types::of_convention(&function.0);
+        let arguments = rehearse(self.file, flags, |session| {
+            let probed = probe::inputs(function, session);
+            found.inputs = probed.iter().map(probe::Input::type_name).collect();
+            let arguments = given.map_or_else(|| zeros(function, &probed), |it| Ok(it.to_vec()))?;
+            if declared.is_none()
+                && let Some(types) = probe::results(function, session, arguments.clone())
+            {
+                found.results = types;
             }
-            types
-        });
-        (Export { name: function.name(), types, needs: Vec::new() }, inputs)
+            Ok(arguments)
+        })?;
+        let arguments = arguments.unwrap_or_else(|error| Err(session::explain(&error, flags)));
+        let types = declared.unwrap_or(found);
+        Ok((Export { name: function.name(), types, needs: Vec::new() }, arguments))
     }
 
-    fn measure<'m>(&self, function: &Function<'m>, given: Option<&[HostValue]>) -> Export<'m> {
-        let (mut export, probed) = self.describe(function);
-        let inputs = probed.and_then(|probed| match given {
-            Some(given) => Ok(given.to_vec()),
-            None => zeros(function, &probed),
-        });
-        for engine in ENGINES {
-            let measured = inputs.clone().and_then(|inputs| {
-                let outcome =
-                    memory::measure(self.file, &self.flags.runtime(engine), function, inputs);
+    fn measure<'m>(
+        &self,
+        function: &Function<'m>,
+        given: Option<&[HostValue]>,
+    ) -> Result<Export<'m>, Failure> {
+        let (mut export, arguments) = self.describe(function, given)?;
+        let arguments = self.obstacle.clone().map_or(arguments, Err);
+        for setup in self.setups {
+            let measured = arguments.clone().and_then(|arguments| {
+                let outcome = memory::measure(self.file, &setup.flags, function, arguments);
                 outcome.map_err(|failure| match given {
                     Some(_) => failure.into_message(),
                     None => format!("on zeros, {}", failure.into_message()),
                 })
             });
             let need = measured.map(|(need, results)| {
+                // Only a call that runs the kernels finds a shape that depends on the data.
                 if Types::declared(&function.0).is_none() {
                     export.types.results = results;
                 }
                 need
             });
-            export.needs.push((engine, need));
+            export.needs.push(need);
         }
-        export
+        Ok(export)
     }
 }
 
-fn zeros(function: &Function<'_>, inputs: &[probe::Input]) -> Result<Vec<HostValue>, String> {
+fn zeros(function: &Function<'_>, inputs: &[probe::Input]) -> Arguments {
     let zeros = inputs.iter().enumerate().map(|(index, input)| {
         input.zeros().map_err(|problem| {
             format!(

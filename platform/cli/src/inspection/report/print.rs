@@ -5,23 +5,28 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use yuree_core::format::Import;
 
-use super::{ENGINES, Export, Need, Report};
+use super::{Export, Need, Report, Setup};
+use crate::console;
 
 impl Report<'_> {
     pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        let formats = self.formats().join(", ");
+        let formats = self.formats.join(", ");
         writeln!(out, "module   {}", printable(self.module.name()))?;
+        if !self.linked.is_empty() {
+            writeln!(out, "linked   {}", printable(&self.linked.join(", ")))?;
+        }
         writeln!(out, "file     {} bytes", self.file_bytes)?;
-        writeln!(out, "weights  {} bytes", self.constants.weights)?;
+        let more = if self.takes_parameters() { ", and more in a --parameters file" } else { "" };
+        writeln!(out, "weights  {} bytes{more}", self.constants.weights)?;
         writeln!(out, "kernels  {} bytes [{}]", self.constants.kernels, printable(&formats))?;
-        let engine = self.engine.name();
-        match self.largest_need(self.engine) {
-            Some(need) => writeln!(out, "arena    {} bytes with the {engine} engine", need.arena)?,
+        let setup = &self.setups[0].name;
+        match self.largest_need(0) {
+            Some(need) => writeln!(out, "arena    {} bytes ({setup})", need.arena)?,
             None => writeln!(out, "arena    unknown")?,
         }
         writeln!(out, "\nexports")?;
         for export in &self.exports {
-            export.print(out)?;
+            export.print(&self.setups, out)?;
         }
         writeln!(out, "\nimports")?;
         for import in self.imports() {
@@ -36,28 +41,34 @@ impl Report<'_> {
             let convention = String::from_utf8_lossy(import.convention);
             json!({"name": import.name, "convention": convention, "optional": import.optional})
         });
-        let memory = ENGINES.map(|it| (it.name(), self.largest_need(it).as_ref().map(need_json)));
+        let memory =
+            self.setups.iter().enumerate().map(|(index, setup)| {
+                (&setup.name, self.largest_need(index).as_ref().map(need_json))
+            });
         json!({
             "name": self.module.name(),
             "file_bytes": self.file_bytes,
             "weight_bytes": self.constants.weights,
             "kernel_bytes": self.constants.kernels,
-            "executable_formats": self.formats(),
-            "arena_bytes": self.largest_need(self.engine).map(|need| need.arena),
+            "executable_formats": self.formats,
+            "linked_modules": self.linked,
+            "takes_parameters": self.takes_parameters(),
+            "measured_on": self.setups[0].name,
+            "arena_bytes": self.largest_need(0).map(|need| need.arena),
             "memory": Value::from_iter(memory),
-            "exports": Value::from_iter(self.exports.iter().map(Export::json)),
+            "exports": Value::from_iter(self.exports.iter().map(|it| it.json(&self.setups))),
             "imports": Value::from_iter(imports),
         })
     }
 
     /// Why `arena_bytes` is unknown, if it is.
     pub fn gaps(&self) -> impl Iterator<Item = String> {
-        let reasons = self.needs(self.engine).filter_map(|need| need.as_ref().err());
+        let reasons = self.needs(0).filter_map(|need| need.as_ref().err());
         reasons.map(|reason| printable(reason))
     }
 
-    fn formats(&self) -> Vec<&str> {
-        self.module.executable_formats().collect()
+    fn takes_parameters(&self) -> bool {
+        self.imports().any(|import| import.name.starts_with("io_parameters."))
     }
 
     fn imports(&self) -> impl Iterator<Item = Import<'_>> {
@@ -66,19 +77,21 @@ impl Report<'_> {
 }
 
 impl Export<'_> {
-    fn print(&self, out: &mut impl Write) -> io::Result<()> {
+    fn print(&self, setups: &[Setup], out: &mut impl Write) -> io::Result<()> {
         let (inputs, results) = (self.types.inputs.join(", "), self.types.results.join(", "));
         writeln!(out, "  {}", printable(&format!("{}({inputs}) -> ({results})", self.name)))?;
         let unknown = |reason: &str| format!("unknown: {}", printable(reason));
         match &self.needs[..] {
             [] => return Ok(()),
-            [(_, Err(first)), (_, Err(second))] if first == second => {
+            [Err(first), others @ ..]
+                if others.iter().all(|it| it.as_ref().err() == Some(first)) =>
+            {
                 return writeln!(out, "    memory {}", unknown(first));
             }
             _ => writeln!(out, "    engine           arena    runtime    tensors    scratch")?,
         }
-        for (engine, need) in &self.needs {
-            write!(out, "    {:11}", engine.name())?;
+        for (setup, need) in setups.iter().zip(&self.needs) {
+            write!(out, "    {:11}", setup.name)?;
             match need {
                 Ok(need) => {
                     for bytes in [need.arena, need.runtime(), need.tensors, need.scratch] {
@@ -95,9 +108,9 @@ impl Export<'_> {
         Ok(())
     }
 
-    fn json(&self) -> Value {
-        let memory = self.needs.iter().map(|(engine, need)| {
-            (engine.name(), need.as_ref().map_or_else(|it| json!({"unknown": it}), need_json))
+    fn json(&self, setups: &[Setup]) -> Value {
+        let memory = setups.iter().zip(&self.needs).map(|(setup, need)| {
+            (&setup.name, need.as_ref().map_or_else(|it| json!({"unknown": it}), need_json))
         });
         json!({
             "name": self.name,
@@ -120,5 +133,5 @@ fn need_json(need: &Need) -> Value {
 
 /// One line, in which a module's text cannot steer the terminal.
 fn printable(text: &str) -> String {
-    text.replace("\n  ", "; ").replace(char::is_control, "?")
+    console::printable(&text.replace("\n  ", "; "))
 }

@@ -1,0 +1,66 @@
+//! The devices and engines that a module's memory is measured on.
+
+use yuree_core::Module;
+
+use crate::drivers::{Drivers, Settings};
+use crate::flags::{Engine, InspectFlags, RuntimeFlags};
+
+const SANDBOXED_FORMAT: &str = "vmvx-bytecode-fb";
+
+pub struct Setup {
+    /// An engine of `vmla`, or another driver.
+    pub name: String,
+    pub flags: RuntimeFlags,
+}
+
+/// The setups, with the one that `arena_bytes` is for first, and why none can be used, if so.
+///
+/// `kernels` is the module that holds them. Only `--device` lets them run outside the sandbox.
+pub fn choose(flags: &InspectFlags, kernels: Option<&Module<'_>>) -> (Vec<Setup>, Option<String>) {
+    let is_sandboxed =
+        |module: &Module<'_>| module.executable_formats().any(|it| it == SANDBOXED_FORMAT);
+    let device = match kernels {
+        Some(module) if flags.device.is_empty() && is_sandboxed(module) => vec!["vmla".into()],
+        _ => flags.device.clone(),
+    };
+    let setup = |name: &str, engine| Setup {
+        name: name.into(),
+        flags: RuntimeFlags {
+            device: device.clone(),
+            engine,
+            fuel: Some(flags.fuel),
+            ..RuntimeFlags::default()
+        },
+    };
+    let found = kernels.map(|module| driver(module, device.first()));
+    let obstacle = match &found {
+        Some(Err(reason)) => Some(reason.clone()),
+        Some(Ok(name)) if device.is_empty() => Some(format!(
+            "measuring it runs its kernels outside the sandbox: add --device={name} if you trust them"
+        )),
+        _ => None,
+    };
+    let setups = match found {
+        Some(Ok(name)) if name != "vmla" => vec![setup(name, flags.engine)],
+        _ => {
+            let mut engines = [Engine::Lifted, Engine::Reference];
+            engines.sort_by_key(|&engine| engine != flags.engine);
+            engines.map(|engine| setup(engine.name(), engine)).into()
+        }
+    };
+    (setups, obstacle)
+}
+
+/// The name of the driver that `run` would choose.
+fn driver(module: &Module<'_>, device: Option<&String>) -> Result<&'static str, String> {
+    let mut drivers = Drivers::new(Settings::default());
+    let wanted = device.and_then(|uri| uri.split(':').next()).filter(|it| !it.starts_with("local"));
+    let suitable = drivers.iter_mut().find(|driver| {
+        wanted.is_none_or(|name| name == driver.name())
+            && module.executable_formats().any(|format| driver.formats().contains(&format))
+    });
+    suitable.map(|driver| driver.name()).ok_or_else(|| {
+        let refusal = drivers.registry().open(device.map(String::as_str), module).err();
+        refusal.map(|error| error.to_string()).unwrap_or_default()
+    })
+}
