@@ -11,7 +11,7 @@ mod tools;
 mod unsigned;
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 
 use yuree_core::Module;
@@ -28,7 +28,7 @@ use tools::{COMPILER, joined};
 const COMMON_FLAGS: [&str; 3] = [
     // By default f64 becomes f32, even in the signature.
     "--iree-input-demote-f64-to-f32=false",
-    // Source paths would make each build differ, and give away the names of folders.
+    // Yuree reads neither, and firmware has no room for them.
     "--iree-vm-bytecode-module-strip-source-map=true",
     "--iree-hal-executable-debug-level=0",
 ];
@@ -62,7 +62,9 @@ impl Job<'_> {
         let mut flags = self.flags(folder);
         let compile = |activity: String, input: &Path, flags: &[OsString], output: &Path| {
             let mut command = tools.command(COMPILER);
-            command.arg(input).args(flags).arg("-o").arg(output);
+            // GPU kernels would record a path, which makes builds differ and gives folders away.
+            command.stdin(File::open(input).context(input.display())?);
+            command.arg("-").args(flags).arg("-o").arg(output);
             let outcome = tools.run(&activity, &mut command, self.source.format)?;
             outcome.map_err(|log| diagnosis::of_compiler(self, &log, tools, folder))
         };

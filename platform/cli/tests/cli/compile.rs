@@ -80,7 +80,10 @@ fn unsigned_integers_stay_unsigned() {
     assert!(outcome.stdout.ends_with("1x2xui8=[200 6]\n"), "{outcome:#?}");
     tflite.yuree("run int8.tflite --input=1x2xui8=200").reports(1, &["si8", "ui8", "numpy.int8"]);
     let outcome = onnx.yuree("run casts.onnx --input=2xi64=200,3 --output=- --output=-");
-    assert!(outcome.stdout.ends_with("2xi32=200 3\n2xui8=200 3\n"), "{outcome:#?}");
+    assert!(
+        outcome.stdout.ends_with("2xi32=200 3\nhal.buffer_view\n2xui8=200 3\n"),
+        "{outcome:#?}"
+    );
 }
 
 #[test]

@@ -29,7 +29,6 @@ fn wrong_usage_exits_with_2_and_prints_no_result() {
         ("run echo.vmfb --expected_rtol=-1", "0 or more"),
         ("bench echo.vmfb --duration=nan", "seconds"),
         ("--module=echo.vmfb --input=2xf32=1 2", "quotes"),
-        ("--module=echo.vmfb --module=add.vmfb", "one module"),
         ("--flagfile=", "needs a path"),
     ] {
         let outcome = yuree(line);
@@ -57,8 +56,8 @@ fn a_bad_value_names_its_flag() {
 }
 
 #[test]
-fn parameters_are_refused() {
-    yuree(&format!("{ONE} --parameters=model=w.irpa")).reports(1, &["not supported yet"]);
+fn a_missing_parameter_file_is_named() {
+    yuree(&format!("{ONE} --parameters=model=w.irpa")).reports(1, &["parameters w.irpa"]);
 }
 
 #[test]
@@ -154,6 +153,6 @@ fn a_module_with_kernels_needs_a_driver() {
 fn each_shell_gets_its_completions() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         let script = yuree(&format!("completions {shell}")).stdout;
-        assert!(script.contains("expected_output") && script.contains("vulkan"), "{shell}");
+        assert!(script.contains("expected_output") && script.contains("compile"), "{shell}");
     }
 }

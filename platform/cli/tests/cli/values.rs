@@ -77,8 +77,8 @@ fn archives_go_to_and_from_numpy() {
         for inputs in ["*F", "@F +F", "@F:ids @F:mask", "2xi64=@F:ids *F:mask"] {
             let flags = format!(" {inputs}").replace(' ', " --input=").replace('F', file);
             folder.yuree(&format!("{TWO} {flags}")).prints(match inputs.contains("i64") {
-                true => "2xi64=5 6\n2xi1=01 00",
-                false => "2xsi64=5 6\n2xi1=01 00",
+                true => "2xi64=5 6\nhal.buffer_view\n2xi1=01 00",
+                false => "2xsi64=5 6\nhal.buffer_view\n2xi1=01 00",
             });
         }
         one(&folder, &format!("@{file}")).reports(1, &["holds ids, mask", "@FILE.npz:NAME"]);

@@ -146,8 +146,7 @@ impl Source {
         let outcome = match self.format {
             Format::Mlir => {
                 return match self.bytes.strip_prefix("\u{feff}".as_bytes()) {
-                    // The dot keeps a name that starts with `-` from being a flag.
-                    None if self.path.is_file() => Ok(Path::new(".").join(&self.path)),
+                    None if self.path.is_file() => Ok(self.path.clone()),
                     text => write("model.mlir", text.or(Some(&self.bytes))),
                 };
             }
