@@ -1,78 +1,73 @@
 //! `cargo xtask build`
 
 use std::path::PathBuf;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
 use fs_err as fs;
 use serde::Deserialize;
 
+use crate::cross::Target;
 use crate::drivers::Drivers;
+use crate::library::{self, Library};
 use crate::process::Run;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The drivers to build in, separated by commas; `all`; or nothing
+    /// The drivers to build in, separated by commas; `all` that the target can have; or nothing
     #[arg(long, value_name = "LIST", default_value = "all")]
     drivers: Drivers,
     /// The target to build for [default: this machine]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// What to leave out of the C library or the .wasm, to save room
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(library::OPTIONAL))]
+    without: Vec<String>,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let host = Command::new("rustc").arg("--print=host-tuple").read()?;
-    let host = host.trim();
-    let target = options.target.as_deref().unwrap_or(host);
-    ensure_hosted(target)?;
+    let target = options.target.as_deref().map_or_else(Target::host, Target::named)?;
+    let drivers = options.drivers.on(&target)?;
+    let mut files = Vec::new();
+    if target.is_hosted() {
+        files.push(compile_cli(workspace, &drivers, Some(&target))?);
+    }
+    let library = Library { target: &target, drivers: &drivers, without: &options.without };
+    files.extend(library.build(workspace, &[])?);
 
-    // Without `--target`, a host build shares its work with `cargo build --release`.
-    let cross_target = Some(target).filter(|&target| target != host);
-    let built = compile_cli(workspace, &options.drivers, cross_target)?;
-    let folder = workspace.target("dist").join(target);
+    let folder = workspace.target("dist").join(&target.triple);
     fs::create_dir_all(&folder)?;
-    let binary = folder.join(built.file_name().context("cargo named no binary")?);
-    fs::copy(&built, &binary)?;
-    println!("{}", binary.display());
+    for file in files {
+        let copy = folder.join(file.file_name().context("cargo named no file")?);
+        fs::copy(&file, &copy)?;
+        println!("{}", copy.display());
+    }
     Ok(())
 }
 
-/// Builds `yuree` for release, and returns where cargo put it.
+/// Builds `yuree` for release, by default for this machine, and returns where cargo put it.
 pub fn compile_cli(
     workspace: &Workspace,
     drivers: &Drivers,
-    target: Option<&str>,
+    target: Option<&Target>,
 ) -> Result<PathBuf> {
-    #[derive(Deserialize)]
-    struct Message {
-        executable: Option<PathBuf>,
-    }
-
-    let messages = workspace
-        .cargo("build")
-        .args(["--release", "--package=yuree-cli"])
-        .arg("--message-format=json-render-diagnostics")
-        .args(drivers.cargo_flags())
-        .args(target.map(|target| format!("--target={target}")))
-        .read()?;
-    messages
-        .lines()
-        .find_map(|line| serde_json::from_str::<Message>(line).ok()?.executable)
-        .context("cargo built no binary")
+    let mut cargo = match target {
+        Some(target) => target.cargo(workspace, "build", &[])?,
+        None => workspace.cargo("build"),
+    };
+    product(cargo.args(["--release", "--package=yuree-cli"]).args(drivers.cargo_flags()))
 }
 
-fn ensure_hosted(target: &str) -> Result<()> {
-    let known = Command::new("rustc").arg("--print=target-list").read()?;
-    ensure!(
-        known.lines().any(|line| line == target),
-        "unknown target `{target}`; `rustc --print=target-list` gives the choices"
-    );
-    let settings = Command::new("rustc").args(["--print=cfg", "--target", target]).read()?;
-    ensure!(
-        settings.lines().any(|line| matches!(line, "unix" | "windows")),
-        "`yuree` needs a Unix or Windows target, which `{target}` is not; \
-         there, depend on yuree-core and yuree-vmla as examples/bare does"
-    );
-    Ok(())
+/// Runs a cargo that builds one thing, and returns where that is.
+pub fn product(cargo: &mut std::process::Command) -> Result<PathBuf> {
+    #[derive(Deserialize)]
+    struct Artifact {
+        filenames: Vec<PathBuf>,
+    }
+
+    let messages = cargo.arg("--message-format=json-render-diagnostics").read()?;
+    let last = messages.lines().rev().find_map(|line| serde_json::from_str::<Artifact>(line).ok());
+    last.and_then(|last| last.filenames.into_iter().next()).context("cargo built nothing")
 }

@@ -21,7 +21,7 @@ pub struct Target {
 
 impl Target {
     pub fn host() -> Result<Self> {
-        Self::named(rustc().arg("--print=host-tuple").read()?.trim())
+        Self::named(&host_triple()?)
     }
 
     pub fn named(triple: &str) -> Result<Self> {
@@ -39,11 +39,20 @@ impl Target {
     }
 
     pub fn is_wasm(&self) -> bool {
-        self.has(r#"target_family="wasm""#)
+        self.is_one_of("family", &["wasm"])
     }
 
-    /// Whether `rustc --print=cfg` gives this line.
-    pub fn has(&self, setting: &str) -> bool {
+    /// A static musl program has no dynamic loader.
+    pub fn loads_libraries(&self) -> bool {
+        self.is_hosted() && !self.is_one_of("env", &["musl"])
+    }
+
+    /// Whether its `arch`, `os` or the like is among `values`.
+    pub fn is_one_of(&self, key: &str, values: &[&str]) -> bool {
+        values.iter().any(|value| self.has(&format!(r#"target_{key}="{value}""#)))
+    }
+
+    fn has(&self, setting: &str) -> bool {
         self.settings.lines().any(|line| line == setting)
     }
 
@@ -54,14 +63,26 @@ impl Target {
         subcommand: &str,
         rustc_flags: &[&str],
     ) -> Result<Command> {
+        let mut cargo = workspace.cargo(subcommand);
+        // Without `--target`, a build for this machine shares its work with plain cargo's.
+        if rustc_flags.is_empty() && self.triple == host_triple()? {
+            return Ok(cargo);
+        }
         let inherited = env::var("RUSTFLAGS").unwrap_or_default();
         let flags = inherited.split_whitespace().chain(rustc_flags.iter().copied());
         let mut flags: Vec<String> = flags.map(str::to_owned).collect();
         // Sizes must not depend on where the checkout is.
         flags.push(format!("--remap-path-prefix={}=", workspace.root().display()));
         flags.extend(self.sysroot(workspace)?.map(|path| format!("--sysroot={}", path.display())));
-        let mut cargo = workspace.cargo(subcommand);
         cargo.args(["--target", &self.triple]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        // Debian and its kin name their cross compilers so. Cargo's own variable comes first.
+        let linker =
+            format!("CARGO_TARGET_{}_LINKER", self.triple.to_uppercase().replace('-', "_"));
+        if let Some(arch) = self.triple.strip_suffix("-unknown-linux-gnu")
+            && env::var_os(&linker).is_none()
+        {
+            cargo.env(linker, format!("{}-linux-gnu-gcc", arch.trim_end_matches("gc")));
+        }
         Ok(cargo)
     }
 
@@ -128,6 +149,10 @@ fn rust_source() -> Result<PathBuf> {
         source.display()
     );
     Ok(source)
+}
+
+fn host_triple() -> Result<String> {
+    Ok(rustc().arg("--print=host-tuple").read()?.trim().to_owned())
 }
 
 fn rustc() -> Command {

@@ -1,7 +1,9 @@
 //! Builds, tests and benchmarks Yuree. Run it as `cargo xtask`.
 
+mod aarch64;
 mod bench;
 mod build;
+mod c;
 mod cross;
 mod drivers;
 mod e2e;
@@ -10,11 +12,13 @@ mod fixtures;
 mod fuzz;
 mod gpu_bundle;
 mod iree;
+mod library;
 mod models;
 mod package;
 mod process;
 mod size;
 mod test;
+mod wasm;
 mod workspace;
 
 use std::process::ExitCode;
@@ -27,7 +31,7 @@ use crate::workspace::Workspace;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Builds the `yuree` binary into target/dist/TRIPLE/
+    /// Builds what a target can use (`yuree`, the C library, a .wasm) into target/dist/TRIPLE/
     Build(build::Options),
     /// Runs every test, after installing the IREE tools under target/
     Test(test::Options),
@@ -37,6 +41,14 @@ enum Task {
     Firmware(firmware::Options),
     /// Reports the flash, arena and stack of each firmware, and enforces their limits
     Size(size::Options),
+    /// Builds the C library, and runs its tests and its example
+    C(c::Options),
+    /// Writes the C header again, from the library's source
+    Header,
+    /// Builds the WebAssembly module and its page into target/web, and tests them
+    Wasm(wasm::Options),
+    /// Runs the tests of the core and of vmla on an emulated aarch64
+    Aarch64(aarch64::Options),
     /// Fuzzes the parsers and the engines
     Fuzz(fuzz::Options),
     /// Times Yuree and upstream IREE on the same modules
@@ -57,6 +69,10 @@ fn main() -> ExitCode {
         Task::E2e(options) => e2e::run(&workspace, &options),
         Task::Firmware(options) => firmware::run(&workspace, &options),
         Task::Size(options) => size::run(&workspace, &options),
+        Task::C(options) => c::run(&workspace, &options),
+        Task::Header => c::write_header(&workspace),
+        Task::Wasm(options) => wasm::run(&workspace, &options),
+        Task::Aarch64(options) => aarch64::run(&workspace, &options),
         Task::Fuzz(options) => fuzz::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Fixtures(options) => fixtures::run(&workspace, &options),

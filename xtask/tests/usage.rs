@@ -15,12 +15,22 @@ fn assert_refused(arguments: &[&str], status: i32, message: &str) {
 #[test]
 fn drivers_that_do_not_exist() {
     assert_refused(&["build", "--drivers=all,vlma"], 2, "unknown driver `vlma`; choose from vmla");
-    assert_refused(&["test", "--drivers=CUDA"], 2, "no `cuda` driver yet; choose from vmla");
+    assert_refused(&["test", "--drivers=metal"], 2, "choose from vmla, cpu, cuda, vulkan, `all`");
 }
 
 #[test]
-fn targets_that_cannot_run_the_command_line() {
-    assert_refused(&["build", "--target=thumbv7em-none-eabihf"], 1, "examples/bare");
+fn drivers_that_a_target_cannot_have() {
+    let on_firmware = ["build", "--drivers=all,CUDA", "--target=thumbv7em-none-eabihf"];
+    assert_refused(&on_firmware, 1, "cannot have `cuda`, which needs to load NVIDIA's library");
+    assert_refused(&on_firmware, 1, "choose from vmla, cpu, `all`");
+    let on_wasm = ["build", "--drivers=cpu", "--target=wasm32-unknown-unknown"];
+    assert_refused(&on_wasm, 1, "choose from vmla, `all`");
+}
+
+#[test]
+fn other_names_that_do_not_exist() {
+    assert_refused(&["size", "smallest"], 2, "possible values: minimal");
+    assert_refused(&["build", "--without=verifier"], 2, "possible values: f64");
     assert_refused(&["build", "--target=x86"], 1, "unknown target `x86`");
 }
 

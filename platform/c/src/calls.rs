@@ -1,0 +1,167 @@
+//! Loading a module, calling its functions, and reading their results.
+
+use core::ffi::{CStr, c_char, c_void};
+use core::ptr::NonNull;
+use core::slice;
+
+use yuree_core::Error;
+
+use crate::handle::Handle;
+use crate::status::{Failure, Status, YUREE_OK};
+use crate::value::Value;
+
+/// A call's inputs are gathered on the stack, of which firmware has little.
+const MOST_INPUTS: usize = if cfg!(target_os = "none") { 16 } else { 1024 };
+
+/// Verifies the module in the `size` bytes at `module`, and runs its initialiser. It replaces the
+/// one before. The bytes are used in place, and must stay unchanged for as long as it is loaded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_load(
+    mut runtime: Option<&mut Handle>,
+    module: *const c_void,
+    size: usize,
+) -> Status {
+    // SAFETY: its rules are the same.
+    match unsafe { yuree_start_load(runtime.as_deref_mut(), module, size) } {
+        YUREE_OK => yuree_finish(runtime, u64::MAX),
+        failure => failure,
+    }
+}
+
+/// As `yuree_load`, but leaves the initialiser to `yuree_run` or `yuree_finish`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_start_load(
+    runtime: Option<&mut Handle>,
+    module: *const c_void,
+    size: usize,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        if handle.holds(module, size) {
+            return Err(Failure::argument("the module lies in the arena: keep it elsewhere"));
+        }
+        // SAFETY: the caller keeps the bytes for as long as the runtime uses them.
+        let file = unsafe { array(module.cast::<u8>(), size) };
+        let file = file.ok_or(Failure::argument("`module` is null"))?;
+        handle.begin(|runtime| runtime.start_load(file))
+    })
+}
+
+/// Drops the module and any call in progress. The module's bytes may then be changed or freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_unload(runtime: Option<&mut Handle>) -> Status {
+    Handle::report(runtime, |handle| {
+        handle.cancel();
+        handle.with_runtime(|runtime| runtime.unload())
+    })
+}
+
+/// Calls the function called `name` with `input_count` inputs, and runs it to its end. There may be
+/// 16 inputs on bare metal, and 1,024 elsewhere.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_call(
+    mut runtime: Option<&mut Handle>,
+    name: *const c_char,
+    inputs: *const Value,
+    input_count: usize,
+) -> Status {
+    // SAFETY: its rules are the same.
+    match unsafe { yuree_start(runtime.as_deref_mut(), name, inputs, input_count) } {
+        YUREE_OK => yuree_finish(runtime, u64::MAX),
+        failure => failure,
+    }
+}
+
+/// As `yuree_call`, but leaves the work to `yuree_run` or `yuree_finish`. The inputs' data is not
+/// copied: keep it unchanged until the call is done, has failed or is cancelled.
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub unsafe extern "C" fn yuree_start(
+    runtime: Option<&mut Handle>,
+    name: *const c_char,
+    inputs: *const Value,
+    input_count: usize,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        if name.is_null() {
+            return Err(Failure::argument("`name` is null"));
+        }
+        // SAFETY: the caller gives a C string.
+        let name = unsafe { CStr::from_ptr(name) }.to_str();
+        let name = name.map_err(|_| Failure::argument("the function's name is not UTF-8"))?;
+        // SAFETY: the caller gives that many values.
+        let inputs = unsafe { array(inputs, input_count) };
+        let mut values = heapless::Vec::<_, MOST_INPUTS>::new();
+        for input in inputs.ok_or(Failure::argument("`inputs` is null"))? {
+            if input.has_data() && handle.holds(input.data, input.byte_length) {
+                return Err(Failure::argument(
+                    "an input lies in the arena: copy a result out before passing it back in",
+                ));
+            }
+            // SAFETY: the caller keeps the data until the call ends.
+            let value = unsafe { input.as_input() }?;
+            values.push(value).map_err(|_| Error::Limit { what: "inputs", most: MOST_INPUTS })?;
+        }
+        handle.begin(|runtime| runtime.start(name, &values))
+    })
+}
+
+/// Runs the call in progress for about `fuel` instructions, inside kernels too. Gives `YUREE_OK`
+/// once it is done, and `YUREE_PAUSED` before that. Where it pauses does not change its results.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_run(runtime: Option<&mut Handle>, fuel: u64) -> Status {
+    let mut progress = YUREE_OK;
+    match Handle::report(runtime, |handle| handle.run(fuel).map(|status| progress = status)) {
+        YUREE_OK => progress,
+        failure => failure,
+    }
+}
+
+/// Runs the call in progress to its end, or ends it with `YUREE_OUT_OF_FUEL` once `fuel` is spent.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_finish(runtime: Option<&mut Handle>, fuel: u64) -> Status {
+    Handle::report(runtime, |handle| handle.finish(fuel))
+}
+
+/// Abandons the call in progress, if there is one, and frees all that it held.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_cancel(runtime: Option<&mut Handle>) {
+    if let Some(handle) = runtime {
+        handle.cancel();
+    }
+}
+
+/// How many results the call that has just finished gave.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_output_count(runtime: Option<&Handle>) -> usize {
+    runtime.and_then(Handle::outputs).map_or(0, |outputs| outputs.len())
+}
+
+/// Describes one result of the call that has just finished. Its data stays valid until the runtime
+/// is used for anything other than reading results.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_output(
+    runtime: Option<&mut Handle>,
+    index: usize,
+    output: *mut Value,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        let output = NonNull::new(output).ok_or(Failure::argument("`output` is null"))?;
+        let none = Failure::state("there are no results: read them right after a call is done");
+        let value = Value::of_output(handle.outputs().ok_or(none)?.get(index)?);
+        // SAFETY: the caller gives a place for it.
+        unsafe { output.write(value) };
+        Ok(())
+    })
+}
+
+/// As in C, an empty array may be null.
+///
+/// # Safety
+/// Unless it is null, `start` must lead to `count` items that stay unchanged for `'a`.
+pub(crate) unsafe fn array<'a, T>(start: *const T, count: usize) -> Option<&'a [T]> {
+    match count {
+        0 => Some(&[]),
+        // SAFETY: as the caller promises.
+        _ => (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start, count) }),
+    }
+}

@@ -1,0 +1,161 @@
+//! Adding devices. A driver that the build leaves out keeps its function, which says so.
+
+#![allow(unused_variables, reason = "a driver that is left out reads no arguments")]
+
+use core::cell::{Cell, UnsafeCell};
+use core::ffi::c_void;
+
+use yuree_core::hal::Device;
+
+use crate::handle::Handle;
+use crate::status::{Failure, Status};
+
+/// Evaluates `$body` if the build has the driver.
+macro_rules! with_driver {
+    ($driver:literal, $is_built:meta, $body:block) => {{
+        #[cfg($is_built)]
+        $body
+        #[cfg(not($is_built))]
+        Err(Failure::Misuse(
+            crate::status::YUREE_UNSUPPORTED,
+            concat!("this needs a library whose --drivers has ", $driver),
+        ))
+    }};
+}
+
+/// How the `vmla` driver runs kernels.
+pub type Engine = u32;
+
+/// The fastest engine that the library was built with.
+pub const YUREE_ENGINE_FASTEST: Engine = 0;
+/// Interprets every instruction, in the least memory.
+pub const YUREE_ENGINE_REFERENCE: Engine = 1;
+
+/// Adds the sandboxed device that runs modules compiled for `vmvx`. It is safe with any module.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_add_vmla(runtime: Option<&mut Handle>, engine: Engine) -> Status {
+    Handle::report(runtime, |handle| {
+        with_driver!("vmla", feature = "vmla", {
+            let device = yuree_vmla::Vmla::new().with_engine(match engine {
+                YUREE_ENGINE_FASTEST => yuree_vmla::Engine::default(),
+                YUREE_ENGINE_REFERENCE => yuree_vmla::Engine::Reference,
+                _ => return Err(Failure::argument("`engine` is none of YUREE_ENGINE_*")),
+            });
+            handle.devices().vmla.add(handle, device)
+        })
+    })
+}
+
+/// The one symbol of an object file of kernels, which the compiler declares in the header beside it.
+pub type LibraryQuery =
+    unsafe extern "C" fn(version: u32, environment: *const c_void) -> *const c_void;
+
+/// Adds a device that runs `llvm-cpu` kernels which are linked into the program. The array must
+/// outlive the runtime. Kernels check nothing, so the modules and their inputs must be trusted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_add_linked_kernels(
+    runtime: Option<&mut Handle>,
+    libraries: *const LibraryQuery,
+    count: usize,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        with_driver!("cpu", feature = "cpu", {
+            // SAFETY: the caller keeps the array.
+            let libraries = unsafe { crate::calls::array(libraries, count) };
+            let libraries = libraries.ok_or(Failure::argument("`libraries` is null"))?;
+            // SAFETY: the caller trusts the kernels.
+            let device = unsafe { yuree_cpu::Cpu::new(yuree_cpu::StaticLibraries::new(libraries)) };
+            handle.devices().linked.add(handle, device)
+        })
+    })
+}
+
+/// Adds a device that runs, on the calling thread, the `llvm-cpu` kernels that a module holds. It
+/// needs an operating system. Kernels check nothing, so the modules and their inputs must be trusted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_add_cpu(runtime: Option<&mut Handle>) -> Status {
+    Handle::report(runtime, |handle| {
+        with_driver!("cpu, with an operating system", all(feature = "cpu", feature = "std"), {
+            // SAFETY: the caller trusts the kernels.
+            let device = unsafe { yuree_cpu::Cpu::new(yuree_cpu::HostLoader::new()) };
+            handle.devices().cpu.add(handle, device)
+        })
+    })
+}
+
+/// Adds the CUDA device numbered `index`. Its modules must be trusted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_add_cuda(runtime: Option<&mut Handle>, index: usize) -> Status {
+    Handle::report(runtime, |handle| {
+        with_driver!("cuda", feature = "cuda", {
+            // SAFETY: the caller trusts the kernels.
+            let device = unsafe { yuree_cuda::Cuda::new() }.device(index).map_err(unavailable)?;
+            handle.devices().cuda.add(handle, device)
+        })
+    })
+}
+
+/// Adds the Vulkan device numbered `index`. Its modules must be trusted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_add_vulkan(runtime: Option<&mut Handle>, index: usize) -> Status {
+    Handle::report(runtime, |handle| {
+        with_driver!("vulkan", feature = "vulkan", {
+            // SAFETY: the caller trusts the kernels.
+            let device =
+                unsafe { yuree_vulkan::Vulkan::new() }.device(index).map_err(unavailable)?;
+            handle.devices().vulkan.add(handle, device)
+        })
+    })
+}
+
+#[cfg(any(feature = "cuda", feature = "vulkan"))]
+fn unavailable(reason: impl std::string::ToString) -> Failure {
+    Failure::Unavailable(reason.to_string())
+}
+
+/// A place for each kind of device.
+#[derive(Default)]
+pub(crate) struct Devices {
+    #[cfg(feature = "vmla")]
+    vmla: Slot<yuree_vmla::Vmla<'static>>,
+    #[cfg(feature = "cpu")]
+    linked: Slot<yuree_cpu::Cpu<'static, yuree_cpu::StaticLibraries<'static>>>,
+    #[cfg(all(feature = "cpu", feature = "std"))]
+    cpu: Slot<yuree_cpu::Cpu<'static, yuree_cpu::HostLoader>>,
+    #[cfg(feature = "cuda")]
+    cuda: Slot<yuree_cuda::CudaDevice>,
+    #[cfg(feature = "vulkan")]
+    vulkan: Slot<yuree_vulkan::VulkanDevice>,
+}
+
+/// Filled once, and then borrowed by the runtime for good.
+struct Slot<T> {
+    is_taken: Cell<bool>,
+    value: UnsafeCell<Option<Held<T>>>,
+}
+
+/// A host's devices are large, and use the heap anyway.
+#[cfg(feature = "std")]
+type Held<T> = std::boxed::Box<T>;
+#[cfg(not(feature = "std"))]
+type Held<T> = T;
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self { is_taken: Cell::new(false), value: UnsafeCell::new(None) }
+    }
+}
+
+impl<T: Device> Slot<T> {
+    fn add(&'static self, handle: &mut Handle, device: T) -> Result<(), Failure> {
+        handle.with_runtime(|runtime| {
+            if self.is_taken.replace(true) {
+                return Err(Failure::state("the runtime has that device already"));
+            }
+            // SAFETY: the flag lets only one borrow be made.
+            let place = unsafe { &mut *self.value.get() };
+            let device: &mut T = place.insert(Held::<T>::from(device));
+            Ok(runtime.add_device(device)?)
+        })?
+    }
+}

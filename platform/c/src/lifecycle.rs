@@ -1,0 +1,67 @@
+//! Making a runtime, asking about it, and ending it.
+
+use core::ffi::{c_char, c_void};
+use core::ptr::{self, NonNull};
+
+use crate::handle::Handle;
+use crate::status::{Failure, Status, YUREE_INVALID_ARGUMENT, YUREE_OK, YUREE_OUT_OF_MEMORY};
+
+/// Makes a runtime that takes all its memory from the `size` bytes at `arena`, which may have any
+/// alignment. Leave them alone until `yuree_destroy`. Add a device before loading a module.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_create(
+    arena: *mut c_void,
+    size: usize,
+    runtime: *mut *mut Handle,
+) -> Status {
+    let Some(runtime) = NonNull::new(runtime) else { return YUREE_INVALID_ARGUMENT };
+    // SAFETY: the caller lends the arena, and a place for the handle.
+    unsafe {
+        runtime.write(ptr::null_mut());
+        let Some(arena) = NonNull::new(arena) else { return YUREE_INVALID_ARGUMENT };
+        let Some(handle) = Handle::create(arena.cast(), size) else { return YUREE_OUT_OF_MEMORY };
+        runtime.write(handle.as_ptr());
+    }
+    YUREE_OK
+}
+
+/// Closes the runtime's devices, and gives the arena back. `runtime` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_destroy(runtime: *mut Handle) {
+    if let Some(handle) = NonNull::new(runtime) {
+        // SAFETY: the caller has it from `yuree_create`.
+        unsafe { Handle::destroy(handle) }
+    }
+}
+
+/// Why the last failure happened, and what to do about it. The text lasts until the next failure.
+/// `runtime` may be the null that a failed `yuree_create` left.
+#[unsafe(no_mangle)]
+pub extern "C" fn yuree_message(runtime: Option<&Handle>) -> *const c_char {
+    let absent = c"there is no runtime: give yuree_create an arena of YUREE_RUNTIME_BYTES or more";
+    runtime.map_or(absent.as_ptr(), |handle| handle.message.as_ptr())
+}
+
+/// Bytes of the arena, not counting `YUREE_RUNTIME_BYTES`.
+#[repr(C)]
+pub struct Memory {
+    /// In use now.
+    pub used: usize,
+    /// The least that suffices for all that was done since the module was loaded.
+    pub peak: usize,
+    /// All that there is.
+    pub capacity: usize,
+}
+
+/// Says how much of the arena is taken. The last call's results are freed first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_memory(runtime: Option<&mut Handle>, memory: *mut Memory) -> Status {
+    Handle::report(runtime, |handle| {
+        let memory = NonNull::new(memory).ok_or(Failure::argument("`memory` is null"))?;
+        let yuree_core::MemoryUse { used, peak, capacity, .. } =
+            handle.with_runtime(|runtime| runtime.memory())?;
+        // SAFETY: the caller gives a place for it.
+        unsafe { memory.write(Memory { used, peak, capacity }) };
+        Ok(())
+    })
+}

@@ -1,0 +1,183 @@
+// `cargo xtask c` runs this from the root of the checkout.
+
+#undef NDEBUG
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "yuree.h"
+
+#define FAILS(call, status, words) \
+  assert((call) == (status) && strstr(yuree_message(runtime), (words)))
+#define VECTOR(type, array)                                                  \
+  {.element = (type), .rank = 1, .shape = {sizeof(array) / sizeof *(array)}, \
+   .data = (array), .byte_length = sizeof(array)}
+
+static char arena[256 * 1024];
+static char module[256 * 1024];
+static size_t module_size;
+static yuree_runtime *runtime;
+
+static void read_module(const char *path) {
+  FILE *file = fopen(path, "rb");
+  assert(file);
+  module_size = fread(module, 1, sizeof module, file);
+  assert(feof(file));
+  fclose(file);
+}
+
+static void open_runtime(size_t offset, size_t size, yuree_engine engine) {
+  yuree_destroy(runtime);
+  assert(yuree_create(arena + offset, size, &runtime) == YUREE_OK);
+  assert(yuree_add_vmla(runtime, engine) == YUREE_OK);
+}
+
+static void load(const char *path) {
+  open_runtime(0, sizeof arena, YUREE_ENGINE_FASTEST);
+  read_module(path);
+  assert(yuree_load(runtime, module, module_size) == YUREE_OK);
+}
+
+static yuree_value output(size_t index) {
+  yuree_value value;
+  assert(yuree_output(runtime, index, &value) == YUREE_OK);
+  return value;
+}
+
+static void values_pass_both_ways(void) {
+  load("drivers/conformance/fixtures/signatures.vmfb");
+  float half = 0.5f;
+  yuree_value inputs[] = {
+      {.kind = YUREE_NUMBER, .element = YUREE_I32, .integer = -4},
+      {.kind = YUREE_NUMBER, .element = YUREE_I64, .integer = INT64_C(1) << 40},
+      {.element = YUREE_F32, .data = &half, .byte_length = sizeof half},
+      {.kind = YUREE_NUMBER, .element = YUREE_F32, .real = 1.25},
+  };
+  assert(yuree_call(runtime, "scalars", inputs, 4) == YUREE_OK);
+  assert(yuree_output_count(runtime) == 4);
+  assert(output(0).element == YUREE_F32 && output(0).real == 2.5);
+  assert(output(1).kind == YUREE_TENSOR && *(const float *)output(1).data == 1);
+  assert(output(2).integer == INT64_C(1) << 41 && output(3).integer == -8);
+
+  assert(yuree_call(runtime, "constant", NULL, 0) == YUREE_OK);
+  yuree_value table = output(0);
+  assert(table.element == YUREE_I64 && table.rank == 2 && table.shape[1] == 2);
+  assert(table.byte_length == 32 && ((const int64_t *)table.data)[3] == 5000000000);
+
+  float values[] = {1, 2, 3, 4}, storage[4] = {0};
+  yuree_value pair[] = {VECTOR(YUREE_F32, values), VECTOR(YUREE_F32, storage)};
+  pair[1].kind = YUREE_STORAGE;
+  assert(yuree_call(runtime, "square_into", pair, 2) == YUREE_OK && storage[3] == 16);
+  pair[1].kind = YUREE_WRITABLE_TENSOR;
+  assert(yuree_call(runtime, "negate_into", pair, 2) == YUREE_OK && storage[3] == -4);
+}
+
+static void mistakes_are_named(void) {
+  load("drivers/conformance/fixtures/signatures.vmfb");
+  int16_t data[] = {1, 2, 3};
+  const yuree_value good = VECTOR(YUREE_I16, data);
+  yuree_value bad;
+#define REFUSED(change, words) \
+  bad = good, change;          \
+  FAILS(yuree_call(runtime, "identity", &bad, 1), YUREE_INVALID_ARGUMENT, words)
+  REFUSED(bad.data = NULL, "data is null");
+  REFUSED(bad.rank = 11, "rank");
+  REFUSED(bad.kind = 99, "kind");
+  REFUSED(bad.element = 0, "element");
+  REFUSED(bad.element = YUREE_F16, "must be 3xi16, but is 3xf16");
+  REFUSED(bad.byte_length = 3, "takes 6 bytes, but its data has 3");
+  FAILS(yuree_call(runtime, "absent", NULL, 0), YUREE_INVALID_ARGUMENT, "`absent`");
+  FAILS(yuree_call(runtime, NULL, NULL, 0), YUREE_INVALID_ARGUMENT, "`name`");
+  FAILS(yuree_call(runtime, "identity", NULL, 1), YUREE_INVALID_ARGUMENT, "`inputs`");
+  FAILS(yuree_output(runtime, 0, &bad), YUREE_WRONG_STATE, "no results");
+  FAILS(yuree_run(runtime, 1), YUREE_WRONG_STATE, "start one");
+  FAILS(yuree_add_vmla(runtime, YUREE_ENGINE_FASTEST), YUREE_WRONG_STATE, "already");
+  FAILS(yuree_load(runtime, "some text", 9), YUREE_BAD_MODULE, "not an IREE module");
+  FAILS(yuree_load(runtime, module, 500), YUREE_BAD_MODULE, "truncated");
+  assert(yuree_call(NULL, "identity", &good, 1) == YUREE_INVALID_ARGUMENT);
+
+  assert(yuree_call(runtime, "identity", &good, 1) == YUREE_OK);
+  FAILS(yuree_output(runtime, 1, &bad), YUREE_INVALID_ARGUMENT, "no result 1");
+  REFUSED(bad = output(0), "copy a result out");
+  assert(yuree_unload(runtime) == YUREE_OK);
+  FAILS(yuree_call(runtime, "identity", &good, 1), YUREE_WRONG_STATE, "no module");
+}
+
+static void calls_pause_and_stop(void) {
+  load("drivers/conformance/fixtures/control_flow.vmfb");
+  int32_t addend[] = {1, 2, 3, 4};
+  const int32_t total[] = {4, 8, 12, 16};
+  yuree_value inputs[] = {VECTOR(YUREE_I32, addend), {.kind = YUREE_NUMBER, .element = YUREE_I32}};
+
+  // A step of zero never ends.
+  assert(yuree_start(runtime, "accumulate", inputs, 2) == YUREE_OK);
+  assert(yuree_run(runtime, 1000) == YUREE_PAUSED);
+  FAILS(yuree_call(runtime, "accumulate", inputs, 2), YUREE_WRONG_STATE, "paused");
+  FAILS(yuree_finish(runtime, 1000), YUREE_OUT_OF_FUEL, "fuel");
+  assert(yuree_start(runtime, "accumulate", inputs, 2) == YUREE_OK);
+  yuree_cancel(runtime);
+
+  inputs[1].integer = 1;
+  for (uint64_t fuel = 1; fuel < 40; fuel++) {
+    assert(yuree_start(runtime, "accumulate", inputs, 2) == YUREE_OK);
+    int pauses = 0;
+    while (yuree_run(runtime, fuel) == YUREE_PAUSED) pauses++;
+    assert(pauses > 0 && memcmp(output(0).data, total, sizeof total) == 0);
+  }
+}
+
+static yuree_status load_and_predict(void) {
+  static const float pixels[64];
+  yuree_value image = {.element = YUREE_F32, .rank = 2, .shape = {8, 8},
+                       .data = pixels, .byte_length = sizeof pixels};
+  yuree_status status = yuree_load(runtime, module, module_size);
+  return status ? status : yuree_call(runtime, "predict", &image, 1);
+}
+
+static void the_peak_suffices_at_any_alignment(yuree_engine engine) {
+  open_runtime(0, sizeof arena, engine);
+  read_module("examples/digits/digits.vmfb");
+  yuree_memory_use memory;
+  assert(load_and_predict() == YUREE_OK && yuree_memory(runtime, &memory) == YUREE_OK);
+  for (size_t offset = 0; offset < 64; offset++) {
+    size_t size = YUREE_RUNTIME_BYTES + memory.peak;
+    open_runtime(offset, size, engine);
+    memset(arena + offset + size, 0x5a, 64);
+    assert(load_and_predict() == YUREE_OK);
+    for (size_t at = 0; at < 64; at++) assert(arena[offset + size + at] == 0x5a);
+  }
+  open_runtime(0, YUREE_RUNTIME_BYTES, engine);
+  FAILS(load_and_predict(), YUREE_OUT_OF_MEMORY, "the arena is full");
+  yuree_destroy(runtime);
+  FAILS(yuree_create(arena, 100, &runtime), YUREE_OUT_OF_MEMORY, "YUREE_RUNTIME_BYTES");
+}
+
+static void native_kernels_run(void) {
+  yuree_destroy(runtime);
+  assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
+  // No machine has so many, so this fails whether or not the drivers are built.
+  assert(yuree_add_cuda(runtime, 999) == YUREE_UNSUPPORTED && *yuree_message(runtime));
+  assert(yuree_add_vulkan(runtime, 999) == YUREE_UNSUPPORTED && *yuree_message(runtime));
+#if !defined(HAS_CPU)
+  FAILS(yuree_add_cpu(runtime), YUREE_UNSUPPORTED, "--drivers has cpu");
+#elif defined(__x86_64__)
+  assert(yuree_add_cpu(runtime) == YUREE_OK);
+  read_module("drivers/cpu/tests/fixtures/square.vmfb");
+  assert(yuree_load(runtime, module, module_size) == YUREE_OK);
+  float values[] = {1, 2, 3};
+  yuree_value input = VECTOR(YUREE_F32, values);
+  assert(yuree_call(runtime, "square", &input, 1) == YUREE_OK);
+  assert(((const float *)output(0).data)[2] == 9);
+#endif
+}
+
+int main(void) {
+  values_pass_both_ways();
+  mistakes_are_named();
+  calls_pause_and_stop();
+  native_kernels_run();
+  the_peak_suffices_at_any_alignment(YUREE_ENGINE_FASTEST);
+  the_peak_suffices_at_any_alignment(YUREE_ENGINE_REFERENCE);
+  puts("the C interface passed its tests");
+}
