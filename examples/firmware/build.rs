@@ -1,4 +1,4 @@
-//! Gives the linker the board's memory map.
+//! Gives the linker the board's memory map, and any native kernels.
 
 use std::path::Path;
 use std::{env, fs};
@@ -16,4 +16,10 @@ fn main() {
     }
     println!("cargo::rustc-link-arg=-Tlink.x");
     println!("cargo::rustc-link-arg=-Tdefmt.x");
+
+    println!("cargo::rerun-if-env-changed=KERNELS");
+    if let Ok(kernels) = env::var("KERNELS") {
+        println!("cargo::rerun-if-changed={kernels}");
+        println!("cargo::rustc-link-arg-bin=linked={kernels}");
+    }
 }

@@ -33,12 +33,17 @@ test("drawn digits are read, and their scores shown", async (context) => {
   const server = createServer(async (request, response) => {
     const name = basename(request.url) || "index.html";
     const body = await readFile(beside(name)).catch(() => undefined);
-    response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(name)] ?? "application/octet-stream" });
+    response.writeHead(body ? 200 : 404, {
+      "content-type": TYPES[extname(name)] ?? "application/octet-stream",
+    });
     response.end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close());
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
   context.after(() => browser.close());
 
   const page = await browser.newPage({ viewport: { width: 720, height: 560 } });

@@ -16,7 +16,12 @@ const PEN_RADIUS = 0.175;
  */
 export function pixelsOf(strokes) {
   const [xs, ys] = [strokes.flat().map(({ x }) => x), strokes.flat().map(({ y }) => y)];
-  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+  const [left, right, top, bottom] = [
+    Math.min(...xs),
+    Math.max(...xs),
+    Math.min(...ys),
+    Math.max(...ys),
+  ];
   const scaleY = (2 * HALF_HEIGHT) / Math.max(bottom - top, (right - left) / 2, 1);
   const scaleX = Math.min(scaleY, (2 * HALF_WIDTH) / Math.max(right - left, 1));
   const lines = strokes.flatMap((stroke) => {
@@ -33,7 +38,8 @@ export function pixelsOf(strokes) {
     for (let column = 0; column < count; column++) {
       const point = { x: (2 * column + 1) / count - 1, y: (2 * row + 1) / count - 1 };
       if (lines.some(([from, to]) => distance(point, from, to) < PEN_RADIUS)) {
-        pixels[Math.floor(row / SUBPIXELS) * SIDE + Math.floor(column / SUBPIXELS)] += SUBPIXELS ** -2;
+        pixels[Math.floor(row / SUBPIXELS) * SIDE + Math.floor(column / SUBPIXELS)] +=
+          SUBPIXELS ** -2;
       }
     }
   }

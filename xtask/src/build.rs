@@ -35,7 +35,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         files.push(compile_cli(workspace, &drivers, Some(&target))?);
     }
     let library = Library { target: &target, drivers: &drivers, without: &options.without };
-    files.extend(library.build(workspace, &[])?);
+    files.extend(library.build(workspace, "release")?);
 
     let folder = workspace.target("dist").join(&target.triple);
     fs::create_dir_all(&folder)?;

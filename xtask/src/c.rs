@@ -12,8 +12,6 @@ use crate::library::{FOLDER, HEADER, Library};
 use crate::process::Run;
 use crate::workspace::Workspace;
 
-/// Builds several times faster than a release does, and checks more.
-const FOR_TESTS: &[&str] = &["lto=false", "opt-level=0", "debug-assertions=true"];
 const LINTED_TARGETS: [&str; 2] = ["thumbv6m-none-eabi", "wasm32-unknown-unknown"];
 
 #[derive(clap::Args)]
@@ -40,7 +38,7 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
     let target = Target::host()?;
     let drivers = drivers.on(&target)?;
     let files =
-        Library { target: &target, drivers: &drivers, without: &[] }.build(workspace, FOR_TESTS)?;
+        Library { target: &target, drivers: &drivers, without: &[] }.build(workspace, "dev")?;
     let compiled = |source: &str| -> Result<Command> {
         let program = workspace.target("c/program");
         Command::new(env::var_os("CC").unwrap_or_else(|| "cc".into()))

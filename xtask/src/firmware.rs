@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 pub mod image;
+mod kernels;
 pub mod qemu;
 
 use std::path::{Path, PathBuf};
@@ -71,7 +72,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for image in &images {
         let firmware = image.firmware;
         println!("{} on {}, emulated", firmware.name, firmware.board.target);
-        let outcome = if firmware.modules.is_empty() {
+        let outcome = if firmware.modules.is_empty() && !firmware.has("native") {
             let yuree = match &options.yuree {
                 Some(yuree) => yuree.clone(),
                 None => compile_cli(workspace, &Drivers::all(), None)?,
@@ -92,7 +93,7 @@ fn run_in_predicted_arena(image: &Image, yuree: &Path) -> Result<Outcome> {
     let name = image.firmware.name;
     let mut inspect = Command::new(yuree);
     inspect.args(["inspect", "--json"]).args(&image.modules);
-    if !image.firmware.features.contains(&"lifted") {
+    if !image.firmware.has("lifted") {
         inspect.arg("--engine=reference");
     }
     let report: serde_json::Value = serde_json::from_str(&inspect.read()?)?;

@@ -26,10 +26,9 @@ pub struct Library<'a> {
 
 impl Library<'_> {
     /// Returns the library, and then the files that go with it.
-    pub fn build(&self, workspace: &Workspace, settings: &[&str]) -> Result<Vec<PathBuf>> {
+    pub fn build(&self, workspace: &Workspace, profile: &str) -> Result<Vec<PathBuf>> {
         let mut cargo = self.cargo(workspace, "rustc")?;
-        cargo.arg("--release");
-        cargo.args(settings.iter().map(|setting| format!("--config=profile.release.{setting}")));
+        cargo.args(["--profile", profile]);
         if self.target.is_wasm() {
             let module = product(cargo.arg("--crate-type=cdylib"))?;
             let wrapper = JAVASCRIPT.map(|file| workspace.root().join(FOLDER).join(file));

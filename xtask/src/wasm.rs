@@ -40,7 +40,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 fn build_site(workspace: &Workspace) -> Result<PathBuf> {
     let target = Target::named("wasm32-unknown-unknown")?;
     let library = Library { target: &target, drivers: &Drivers::all().on(&target)?, without: &[] };
-    let mut files = library.build(workspace, &[])?;
+    let mut files = library.build(workspace, "release")?;
     let others = ["examples/digits/digits.vmfb", "platform/c/tests/wasm.test.js"];
     files.extend(others.map(|file| workspace.root().join(file)));
     for entry in fs::read_dir(workspace.root().join("examples/web"))? {

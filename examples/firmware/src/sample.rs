@@ -17,7 +17,7 @@ pub struct Sample {
 macro_rules! include_sample {
     ($shape:expr) => {
         $crate::sample::Sample {
-            module: include_bytes!(env!("MODULE")),
+            module: yuree_core::include_module!(env!("MODULE")),
             shape: &$shape,
             input: $crate::sample::npy_data(include_bytes!(env!("INPUT"))),
             expected: $crate::sample::npy_data(include_bytes!(env!("EXPECTED"))),

@@ -16,7 +16,16 @@
  */
 
 export const VALUE_BYTES = 80;
-const FIELD = { kind: 0, element: 4, integer: 8, real: 16, data: 24, length: 28, rank: 32, shape: 36 };
+const FIELD = {
+  kind: 0,
+  element: 4,
+  integer: 8,
+  real: 16,
+  data: 24,
+  length: 28,
+  rank: 32,
+  shape: 36,
+};
 const KIND = { tensor: 0, bytes: 3, number: 4, null: 5 };
 const MOST_DIMENSIONS = 10;
 const NOT_A_VALUE = "an input must be {shape, data}, or a number such as {i32: 1}";
@@ -73,7 +82,11 @@ export function writeValue(place, value, data) {
     set(FIELD.kind, KIND.null);
   } else if ("data" in value) {
     const { shape } = value;
-    if (!Array.isArray(shape) || shape.length > MOST_DIMENSIONS || shape.some((it) => it >>> 0 !== it)) {
+    if (
+      !Array.isArray(shape) ||
+      shape.length > MOST_DIMENSIONS ||
+      shape.some((it) => it >>> 0 !== it)
+    ) {
       throw new TypeError(`a shape must list up to ${MOST_DIMENSIONS} sizes, but is [${shape}]`);
     }
     set(FIELD.kind, KIND.tensor);
@@ -129,7 +142,9 @@ export function readValue(place) {
     case KIND.tensor: {
       /** @type {new (buffer: ArrayBufferLike) => Elements} */
       const array = name ? ELEMENTS[name][1] : Uint8Array;
-      const shape = Array.from({ length: get(FIELD.rank) }, (_, axis) => get(FIELD.shape + 4 * axis));
+      const shape = Array.from({ length: get(FIELD.rank) }, (_, axis) =>
+        get(FIELD.shape + 4 * axis),
+      );
       return { shape, data: new array(copy()), element: name ?? get(FIELD.element) };
     }
     case KIND.number: {

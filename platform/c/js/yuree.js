@@ -153,11 +153,14 @@ export class Runtime {
     /** @type {(length: number) => number} */
     const padded = (length) => Math.ceil(length / ALIGNMENT) * ALIGNMENT;
     const tableBytes = padded(inputs.length * VALUE_BYTES);
-    const table = this.#inputs.reserve(parts.reduce((sum, it) => sum + padded(it.length), tableBytes));
+    const table = this.#inputs.reserve(
+      parts.reduce((sum, it) => sum + padded(it.length), tableBytes),
+    );
     let address = table + tableBytes;
     parts.forEach((bytes, index) => {
       new Uint8Array(this.#memory.buffer).set(bytes, address);
-      if (index > 0) writeValue(this.#view(table + (index - 1) * VALUE_BYTES), inputs[index - 1], address);
+      if (index > 0)
+        writeValue(this.#view(table + (index - 1) * VALUE_BYTES), inputs[index - 1], address);
       address += padded(bytes.length);
     });
     this.#check(this.#exports.yuree_start(this.#handle, table + tableBytes, table, inputs.length));
@@ -185,7 +188,10 @@ export class Runtime {
   #check(code) {
     const status = STATUSES[code];
     if (status === "ok" || status === "paused") return status;
-    const text = new Uint8Array(this.#memory.buffer, this.#exports.yuree_message(this.#handle) >>> 0);
+    const text = new Uint8Array(
+      this.#memory.buffer,
+      this.#exports.yuree_message(this.#handle) >>> 0,
+    );
     throw new YureeError(status, new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
   }
 
@@ -226,7 +232,8 @@ class Region {
  * @returns {Uint8Array}
  */
 function bytesOf(source) {
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+  if (ArrayBuffer.isView(source))
+    return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   if (typeof source?.byteLength === "number") return new Uint8Array(source);
   throw new TypeError("give the module's contents, as an ArrayBuffer or a Uint8Array");
 }

@@ -14,7 +14,8 @@ use crate::value::Value;
 const MOST_INPUTS: usize = if cfg!(target_os = "none") { 16 } else { 1024 };
 
 /// Verifies the module in the `size` bytes at `module`, and runs its initialiser. It replaces the
-/// one before. The bytes are used in place, and must stay unchanged for as long as it is loaded.
+/// one before, which stays loaded if these bytes are not a whole module. They are used in place,
+/// so keep them unchanged for as long as it is loaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_load(
     mut runtime: Option<&mut Handle>,

@@ -46,7 +46,8 @@ pub extern "C" fn yuree_add_vmla(runtime: Option<&mut Handle>, engine: Engine) -
     })
 }
 
-/// The one symbol of an object file of kernels, which the compiler declares in the header beside it.
+/// The one symbol of an object file of kernels, whose name is in the header that the compiler writes
+/// beside it.
 pub type LibraryQuery =
     unsafe extern "C" fn(version: u32, environment: *const c_void) -> *const c_void;
 

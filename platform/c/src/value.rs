@@ -159,29 +159,27 @@ impl Value {
             rank: 0,
             shape: [0; _],
         };
-        let over = |kind, bytes: &[u8]| Self {
-            kind,
-            data: bytes.as_ptr().cast(),
-            byte_length: bytes.len(),
-            ..number
-        };
         match output {
             Output::I32(value) => Self { element: YUREE_I32, integer: value.into(), ..number },
             Output::I64(integer) => Self { element: YUREE_I64, integer, ..number },
             Output::F32(value) => Self { element: YUREE_F32, real: value.into(), ..number },
             Output::F64(real) => Self { element: YUREE_F64, real, ..number },
             Output::Tensor(tensor) => {
-                let mut value = over(YUREE_TENSOR, tensor.bytes());
+                let mut value = number.over(YUREE_TENSOR, tensor.bytes());
                 (value.element, value.rank) = (tensor.element_type().code(), tensor.shape().rank());
                 for (place, size) in value.shape.iter_mut().zip(tensor.shape().dims()) {
                     *place = size;
                 }
                 value
             }
-            Output::Bytes(bytes) => over(YUREE_BYTES, bytes),
+            Output::Bytes(bytes) => number.over(YUREE_BYTES, bytes),
             Output::Null => Self { kind: YUREE_NULL, ..number },
             _ => Self { kind: YUREE_OTHER, ..number },
         }
+    }
+
+    fn over(self, kind: Kind, bytes: &[u8]) -> Self {
+        Self { kind, data: bytes.as_ptr().cast(), byte_length: bytes.len(), ..self }
     }
 }
 

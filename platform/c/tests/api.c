@@ -85,8 +85,9 @@ static void mistakes_are_named(void) {
   REFUSED(bad.rank = 11, "rank");
   REFUSED(bad.kind = 99, "kind");
   REFUSED(bad.element = 0, "element");
-  REFUSED(bad.element = YUREE_F16, "must be 3xi16, but is 3xf16");
   REFUSED(bad.byte_length = 3, "takes 6 bytes, but its data has 3");
+  const yuree_value pair[] = {good, good};
+  FAILS(yuree_call(runtime, "multiply", pair, 2), YUREE_INVALID_ARGUMENT, "must be 2x3xf32");
   FAILS(yuree_call(runtime, "absent", NULL, 0), YUREE_INVALID_ARGUMENT, "`absent`");
   FAILS(yuree_call(runtime, NULL, NULL, 0), YUREE_INVALID_ARGUMENT, "`name`");
   FAILS(yuree_call(runtime, "identity", NULL, 1), YUREE_INVALID_ARGUMENT, "`inputs`");

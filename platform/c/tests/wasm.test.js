@@ -16,7 +16,10 @@ function npy(path) {
   const end = 10 + file.readUInt16LE(8);
   const header = file.toString("latin1", 10, end);
   const array = { f4: Float32Array, i1: Int8Array }[header.match(/'descr': '.(..)'/)[1]];
-  const shape = header.match(/\((.*)\)/)[1].match(/\d+/g).map(Number);
+  const shape = header
+    .match(/\((.*)\)/)[1]
+    .match(/\d+/g)
+    .map(Number);
   return { shape, data: new array(new Uint8Array(file.subarray(end)).buffer) };
 }
 
@@ -28,7 +31,12 @@ async function loaded(module, options) {
 
 function assertClose(found, expected, tolerance) {
   assert.deepEqual(found.shape, expected.shape);
-  expected.data.forEach((value, at) => assert.ok(Math.abs(found.data[at] - value) <= tolerance, `${at}: ${found.data[at]}, not ${value}`));
+  expected.data.forEach((value, at) =>
+    assert.ok(
+      Math.abs(found.data[at] - value) <= tolerance,
+      `${at}: ${found.data[at]}, not ${value}`,
+    ),
+  );
 }
 
 test("the module imports nothing, and uses simd128", () => {
@@ -43,7 +51,8 @@ test("a digit gets NumPy's probabilities, in the arena that it reports", async (
   assert.deepEqual(digit, { shape: [], data: Int32Array.of(3), element: "i32" });
   assertClose(probabilities, npy("examples/digits/expected.npy"), 1e-4);
 
-  const callIn = async (arenaBytes) => (await loaded(digits, { arenaBytes })).call("predict", [image]);
+  const callIn = async (arenaBytes) =>
+    (await loaded(digits, { arenaBytes })).call("predict", [image]);
   await callIn(runtime.peakBytes());
   await assert.rejects(callIn(256), { status: "out-of-memory" });
 });
@@ -64,15 +73,21 @@ test("the models give their answers", async () => {
 test("numbers and tensors of several types pass both ways", async () => {
   const runtime = await loaded(fixture("signatures"));
   const tensor = { shape: [], data: Float32Array.of(1.5) };
-  assert.deepEqual(runtime.call("scalars", [{ i32: -4 }, { i64: 2n ** 40n }, tensor, { f32: 0.25 }]), [
-    { f32: 0.5 },
-    { shape: [], data: Float32Array.of(3), element: "f32" },
-    { i64: 2n ** 41n },
-    { i32: -8 },
-  ]);
+  assert.deepEqual(
+    runtime.call("scalars", [{ i32: -4 }, { i64: 2n ** 40n }, tensor, { f32: 0.25 }]),
+    [
+      { f32: 0.5 },
+      { shape: [], data: Float32Array.of(3), element: "f32" },
+      { i64: 2n ** 41n },
+      { i32: -8 },
+    ],
+  );
   assert.deepEqual(runtime.call("constant")[0].data, BigInt64Array.of(1n, -2n, 3n, 5000000000n));
   const part = Int16Array.of(9, 1, -2, 3).subarray(1);
-  assert.deepEqual(runtime.call("identity", [{ shape: [3], data: part }])[0].data, Int16Array.of(1, -2, 3));
+  assert.deepEqual(
+    runtime.call("identity", [{ shape: [3], data: part }])[0].data,
+    Int16Array.of(1, -2, 3),
+  );
 });
 
 test("inputs may grow, and results outlive later calls", async () => {
@@ -81,7 +96,10 @@ test("inputs may grow, and results outlive later calls", async () => {
     const input = { shape: [length], data: Float32Array.from({ length }, (_, at) => at) };
     return runtime.call("add", [input, input])[0];
   });
-  assert.deepEqual(doubled.map(({ data }) => data.at(-1)), [undefined, 4, 199_998]);
+  assert.deepEqual(
+    doubled.map(({ data }) => data.at(-1)),
+    [undefined, 4, 199_998],
+  );
 });
 
 test("mistakes are named, and the runtime stays usable", async () => {
@@ -113,7 +131,9 @@ test("an endless call is stopped by its fuel or its signal, and timers run meanw
   const runtime = await loaded(fixture("control_flow"));
   const addend = { shape: [4], data: Int32Array.of(1, 2, 3, 4) };
   const [endless, finite] = [0, 1].map((step) => [addend, { i32: step }]);
-  assert.throws(() => runtime.call("accumulate", endless, { fuel: 10_000 }), { status: "out-of-fuel" });
+  assert.throws(() => runtime.call("accumulate", endless, { fuel: 10_000 }), {
+    status: "out-of-fuel",
+  });
 
   const controller = new AbortController();
   setTimeout(() => controller.abort(), 5);

@@ -31,6 +31,12 @@ pub struct Firmware {
     pub limits: Limits,
 }
 
+impl Firmware {
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.contains(&feature)
+    }
+}
+
 /// The most bytes that are allowed.
 pub struct Limits {
     pub flash: Option<u64>,
@@ -68,10 +74,27 @@ const KWS: Firmware = Firmware {
     limits: Limits { ram: Some(96 * KIB), ..UNLIMITED },
 };
 
+const LOADED: Firmware = Firmware {
+    name: "elf",
+    program: "loaded",
+    features: &["native"],
+    modules: &["examples/firmware/fixtures/square_arm.vmfb"],
+    limits: UNLIMITED,
+    ..MINIMAL
+};
+
 pub const FIRMWARE: &[Firmware] = &[
     MINIMAL,
     KWS,
     Firmware { name: "kws-reference", features: &[], ..KWS },
+    Firmware {
+        name: "kws-native",
+        program: "linked",
+        features: &["native"],
+        opt_level: "'z'",
+        limits: UNLIMITED,
+        ..KWS
+    },
     Firmware { name: "kws-rv32", board: RV32, ..KWS },
     Firmware {
         name: "hello-m0",
@@ -84,4 +107,12 @@ pub const FIRMWARE: &[Firmware] = &[
     },
     Firmware { name: "shared", program: "shared", board: CORTEX_M0, limits: UNLIMITED, ..MINIMAL },
     Firmware { name: "slices", program: "slices", modules: &[DIGITS], limits: UNLIMITED, ..KWS },
+    LOADED,
+    Firmware {
+        name: "elf-rv32",
+        board: RV32,
+        opt_level: KWS.opt_level,
+        modules: &["examples/firmware/fixtures/square_riscv.vmfb"],
+        ..LOADED
+    },
 ];

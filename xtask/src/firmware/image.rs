@@ -10,6 +10,7 @@ use object::read::elf::{ElfFile32, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
 use super::catalogue::Firmware;
+use super::kernels;
 use crate::cross::Target;
 use crate::iree::{Tools, VMVX_FLAGS};
 use crate::models;
@@ -33,7 +34,7 @@ pub struct Footprint {
 }
 
 impl Image {
-    /// Runs cargo's `subcommand` on the firmware. `None` if its model is not among `models`.
+    /// Builds the firmware, or only lints it. `None` if its model is not among `models`.
     pub fn make(
         workspace: &Workspace,
         firmware: &'static Firmware,
@@ -48,7 +49,13 @@ impl Image {
                 return Ok(None);
             };
             let tools = Tools::install(workspace)?;
-            let module = models::module(workspace, &tools, source, VMVX_FLAGS)?;
+            let module = if firmware.has("native") {
+                let folder = kernels::for_cortex_m4(workspace, &tools, source)?;
+                cargo.env("KERNELS", folder.join(kernels::OBJECT));
+                folder.join(models::MODULE)
+            } else {
+                models::module(workspace, &tools, source, VMVX_FLAGS)?
+            };
             embed(&mut cargo, &module, source)?;
             modules.push(module);
         }
