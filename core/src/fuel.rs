@@ -14,7 +14,7 @@ pub struct Fuel(Cell<u64>);
 
 impl Fuel {
     /// Pays for work, and says whether any fuel is left.
-    #[inline(always)]
+    #[inline]
     pub fn spend(&self, units: u64) -> bool {
         let left = self.0.get().saturating_sub(units);
         self.0.set(left);

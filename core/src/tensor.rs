@@ -22,13 +22,14 @@ impl Shape {
     /// A shape of at most [`limits::RANK`] dimensions, each below 2³².
     pub fn new(dims: &[usize]) -> Result<Self, Error> {
         let mut shape = Self::default();
-        dims.iter().try_for_each(|&dim| shape.push(dim as u64))?;
-        Ok(shape)
+        let pushed = dims.iter().try_for_each(|&dim| shape.push(dim as u64));
+        pushed.map(|()| shape).map_err(|(what, most)| Error::Limit { what, most })
     }
 
-    pub(crate) fn push(&mut self, dim: u64) -> Result<(), Error> {
-        let too_deep = Error::Limit { what: "dimensions in a tensor", most: limits::RANK };
-        let too_long = Error::Limit { what: "elements along one dimension", most: u32::MAX as _ };
+    /// Fails with what there is too much of, and its limit.
+    pub(crate) fn push(&mut self, dim: u64) -> Result<(), (&'static str, usize)> {
+        let too_deep = ("dimensions in a tensor", limits::RANK);
+        let too_long = ("elements along one dimension", u32::MAX as usize);
         let place = self.dims.get_mut(self.rank as usize).ok_or(too_deep)?;
         *place = dim.try_into().map_err(|_| too_long)?;
         self.rank += 1;

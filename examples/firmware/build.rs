@@ -14,6 +14,8 @@ fn main() {
     if target.starts_with("riscv") {
         println!("cargo::rustc-link-arg=-Tmemory.x");
     }
+    // Generic code leaves many identical functions, which the linker can fold into one.
+    println!("cargo::rustc-link-arg=--icf=all");
     println!("cargo::rustc-link-arg=-Tlink.x");
     println!("cargo::rustc-link-arg=-Tdefmt.x");
 

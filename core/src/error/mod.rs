@@ -188,18 +188,19 @@ pub enum Error {
 
 /// What a running program did wrong.
 ///
-/// This is the error inside the runtime, of native functions and of drivers. It is one byte, so
+/// This is the error inside the runtime, of native functions and of drivers. It is one word, so
 /// that results travel in registers. An [`Error`] with details goes through
 /// [`Store::report`](crate::memory::Store::report).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[repr(usize)]
 pub enum Fault {
     /// An integer was divided by zero.
     DivisionByZero,
     /// An index or a range lies outside its buffer, list or table.
     OutOfBounds,
-    /// A constant or a borrowed input was written.
+    /// A constant or a parameter was written.
     ReadOnly,
     /// A null ref was used.
     NullRef,

@@ -9,7 +9,12 @@ const ELLIPSIS: &str = "...";
 /// Without the `messages` feature it is always empty.
 #[derive(Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Text<const N: usize>(heapless::String<N, u8>);
+pub struct Text<const N: usize>(Characters<N>);
+
+#[cfg(feature = "messages")]
+type Characters<const N: usize> = heapless::String<N, u8>;
+#[cfg(not(feature = "messages"))]
+type Characters<const N: usize> = heapless::String<0, u8>;
 
 impl<const N: usize> Text<N> {
     /// Copies as much of `text` as fits.

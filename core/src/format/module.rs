@@ -178,7 +178,7 @@ impl<'a> Module<'a> {
         let complete = code_bytes <= self.layout.bytecode.count.into()
             && (0..self.type_count()).all(|index| self.type_name(index).is_some())
             && (0..self.import_count()).all(|index| self.import(index).is_some())
-            && self.exports().count() == self.layout.exports.len();
+            && (0..self.export_count()).all(|index| self.export(index).is_some());
         if !complete {
             return Err(Defect::Table);
         }
@@ -190,8 +190,8 @@ impl<'a> Module<'a> {
         Self { file, layout }
     }
 
-    pub(crate) fn layout(&self) -> Layout {
-        self.layout
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// The module's name.
@@ -214,16 +214,20 @@ impl<'a> Module<'a> {
         Some(Export { name: name(table)?, function, signature: signature(details)?, details })
     }
 
-    /// The position of the export called `name`.
-    pub fn export_index(&self, name: &[u8]) -> Option<u32> {
-        let exports = self.layout.exports;
-        let name_at = |index| exports.table(self.flatbuffer(), index)?.bytes(field::NAME);
-        (0..exports.count).find(|&index| name_at(index) == Some(name))
+    /// How many exports there are.
+    pub fn export_count(&self) -> u32 {
+        self.layout.exports.count
+    }
+
+    /// The name of the export at position `index`, which is quicker to get than the export.
+    pub fn export_name(&self, index: u32) -> Option<&'a [u8]> {
+        self.layout.exports.table(self.flatbuffer(), index)?.bytes(field::NAME)
     }
 
     /// The export called `name`.
     pub fn find_export(&self, name: &str) -> Option<Export<'a>> {
-        self.export(self.export_index(name.as_bytes())?)
+        let is_it = |&index: &u32| self.export_name(index) == Some(name.as_bytes());
+        self.export((0..self.export_count()).find(is_it)?)
     }
 
     /// The constant segments: weights, strings and executables.
@@ -250,9 +254,8 @@ impl<'a> Module<'a> {
     }
 
     /// Every import.
-    pub fn imports(&self) -> impl Iterator<Item = Import<'a>> + use<'a> {
-        let module = *self;
-        (0..).map_while(move |index| module.import(index))
+    pub fn imports(&self) -> impl Iterator<Item = Import<'a>> {
+        (0..).map_while(|index| self.import(index))
     }
 
     /// The import at position `index`.

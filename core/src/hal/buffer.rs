@@ -68,6 +68,12 @@ impl<'s> BufferRange<'s> {
         self.buffer.span().slice(self.offset, self.length)
     }
 
+    /// The bytes, for writing, as [`Buffer::writable_span`] gives them.
+    pub fn writable_span(self) -> Result<Span<'s>, Fault> {
+        self.span()?;
+        self.buffer.writable_span()?.slice(self.offset, self.length)
+    }
+
     /// A new buffer of `kind` over the bytes.
     pub fn share(self, kind: Kind) -> Result<Owned<'s, Buffer<'s>>, Fault> {
         self.buffer.share(kind, self.offset, self.length)

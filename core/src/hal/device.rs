@@ -31,6 +31,12 @@ pub trait Device: Send {
         1
     }
 
+    /// Whether its kernels check that a buffer may be written. If not, the runtime copies each
+    /// read-only input, since a function may update any of its arguments in place.
+    fn checks_writes(&self) -> bool {
+        false
+    }
+
     /// Its own memory, if it does not work in the host's.
     #[cfg(feature = "device-memory")]
     fn memory(&mut self) -> Option<&mut dyn super::DeviceMemory> {

@@ -37,24 +37,41 @@ impl<'s> Fence<'s> {
     /// A fence that is signalled when all of `fences` are. Null if they are already.
     pub fn join(
         store: &'s Store<'s>,
-        fences: impl Iterator<Item = Self> + Clone,
+        fences: impl Iterator<Item = Result<Option<Self>, Fault>> + Clone,
     ) -> Result<Option<Owned<'s, Self>>, Fault> {
-        let parts = fences.flat_map(Self::parts);
-        let open = parts.filter(|part| part.own_state() != FenceState::Signalled);
-        let count = open.clone().take(limits::JOINED_FENCES + 1).count();
-        store.limit("fences in a join", count, limits::JOINED_FENCES)?;
+        let each_open = |visit: &mut dyn FnMut(Self) -> Result<(), Fault>| {
+            fences.clone().try_for_each(|fence| {
+                Self::each_part(fence?, &mut |part| match part.own_state() {
+                    FenceState::Signalled => Ok(()),
+                    _ => visit(part),
+                })
+            })
+        };
+        let mut count = 0;
+        each_open(&mut |_| {
+            count += 1;
+            store.limit("fences in a join", count, limits::JOINED_FENCES)
+        })?;
         if count == 0 {
             return Ok(None);
         }
         let joined: Owned<Self> = store.create(SIGNALLED, 0, count)?;
-        joined.object().slots().iter().zip(open).for_each(|(slot, part)| slot.set(part));
+        each_open(&mut |part| {
+            count -= 1;
+            joined.object().slot(count).set(part);
+            Ok(())
+        })?;
         Ok(Some(joined))
     }
 
     /// The state of `fence`. A null fence is signalled.
     pub fn state(fence: Option<Self>) -> FenceState {
-        let states = fence.into_iter().flat_map(Self::parts).map(Self::own_state);
-        states.fold(FenceState::Signalled, FenceState::and)
+        let mut state = FenceState::Signalled;
+        let _ = Self::each_part(fence, &mut |part| {
+            state = state.and(part.own_state());
+            Ok(())
+        });
+        state
     }
 
     /// Gives a pending fence its final state.
@@ -64,16 +81,25 @@ impl<'s> Fence<'s> {
             FenceState::Signalled => SIGNALLED,
             FenceState::Failed(status) => status.into(),
         };
-        for part in fence.into_iter().flat_map(Self::parts) {
+        let _ = Self::each_part(fence, &mut |part| {
             part.0.record().update(|old| if old == PENDING { code } else { old });
-        }
+            Ok(())
+        });
     }
 
-    /// The fence and what it joins. A join's own state is signalled, so it adds nothing.
-    fn parts(self) -> impl Iterator<Item = Self> + Clone {
-        let slots = self.0.slots();
-        self.0.store().fuel().spend(slots.iter().len() as u64);
-        slots.iter().filter_map(|slot| slot.get().map(Self)).chain([self])
+    /// Visits the fence and what it joins. A join's own state is signalled, so it adds nothing.
+    fn each_part(
+        fence: Option<Self>,
+        visit: &mut dyn FnMut(Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let Some(fence) = fence else { return Ok(()) };
+        let slots = fence.0.slots().iter();
+        fence.0.store().fuel().spend(slots.len() as u64);
+        // A join fills its slots from the last.
+        for slot in slots.rev() {
+            visit(slot.require()?)?;
+        }
+        visit(fence)
     }
 
     fn own_state(self) -> FenceState {

@@ -126,12 +126,15 @@ impl<'s> Submission<'s> {
         while let Some(command) = self.command()? {
             let outcome = match command {
                 Command::Fill { target, pattern, size } => {
-                    let target = target.span()?;
+                    let target = target.writable_span()?;
                     self.in_pieces(target, |at, length| {
                         target.slice(at, length)?.fill(pattern, size)
                     })
                 }
-                Command::Copy { source, target } => self.copy(source.span()?, target.span()?),
+                Command::Copy { source, target } => {
+                    let target = target.writable_span()?;
+                    self.copy(source.span()?, target)
+                }
                 Command::Dispatch(kernel) => dispatch(kernel),
             };
             if outcome?.is_pending() {

@@ -20,15 +20,16 @@ const NONE: u32 = 0;
 /// How many blocks of about the right size are tried before a larger one is split.
 const CLOSE_FITS: usize = 8;
 
+#[repr(C)]
 pub(super) struct Allocator<'a> {
     words: &'a [Cell<u32>],
     /// Where the payload of a block taken from the untouched end would start.
     top: Cell<u32>,
     peak: Cell<u32>,
     used: Cell<u32>,
+    filled_lists: Cell<u32>,
     /// List `n` holds the free blocks whose size has `n` as its highest bit.
     lists: [Cell<u32>; 30],
-    filled_lists: Cell<u32>,
 }
 
 impl<'a> Allocator<'a> {
@@ -46,7 +47,7 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn words(&self) -> &'a [Cell<u32>] {
         self.words
     }
@@ -95,7 +96,7 @@ impl<'a> Allocator<'a> {
     }
 
     /// The words of the payload at `at`.
-    #[inline(always)]
+    #[inline]
     pub fn payload(&self, at: u32) -> &'a [Cell<u32>] {
         &self.words[at as usize..][..self.size(at) as usize - 1]
     }
@@ -179,17 +180,17 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn size(&self, at: u32) -> u32 {
         self.header(at).get() >> FLAG_BITS
     }
 
-    #[inline(always)]
+    #[inline]
     fn header(&self, at: u32) -> &Cell<u32> {
         self.word(at - 1)
     }
 
-    #[inline(always)]
+    #[inline]
     fn word(&self, at: u32) -> &Cell<u32> {
         &self.words[at as usize]
     }

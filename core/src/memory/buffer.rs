@@ -103,7 +103,7 @@ impl<'s> Buffer<'s> {
     }
 
     /// The bytes. There are none if they are in a device's own memory.
-    #[inline(always)]
+    #[inline]
     pub fn span(self) -> Span<'s> {
         let record = self.record();
         match self.0.store().region(record.region).slice(record.offset, record.length) {
@@ -111,6 +111,29 @@ impl<'s> Buffer<'s> {
             Ok(span) => span.read_only(),
             Err(_) => Span::constant(&[]),
         }
+    }
+
+    /// The bytes, for writing. A read-only input first moves to a copy in the arena, since the
+    /// compiler lets functions update their arguments in place without saying so.
+    #[inline]
+    pub fn writable_span(self) -> Result<Span<'s>, Fault> {
+        let span = self.span();
+        if span.is_writable() { Ok(span) } else { self.copy_on_write() }
+    }
+
+    #[cold]
+    fn copy_on_write(self) -> Result<Span<'s>, Fault> {
+        if !self.is_read_only_input() {
+            return Err(Fault::ReadOnly);
+        }
+        self.owner().move_into_arena()?;
+        Ok(self.span())
+    }
+
+    /// Whether [`Buffer::writable_span`] would move the bytes.
+    pub fn is_read_only_input(self) -> bool {
+        let region = self.record().region;
+        region.is_input() && !self.0.store().region(region).is_writable()
     }
 
     /// Whether both are the same constant of the module. Each use of a constant makes a new buffer.
@@ -147,9 +170,11 @@ impl<'s> Buffer<'s> {
     /// Moves a buffer made by [`Buffer::over`], and all shared from it, to a copy in the arena.
     /// If there is no room they are left empty.
     pub(crate) fn move_into_arena(self) -> Result<(), Fault> {
-        let store = self.0.store();
+        let (store, region) = (self.0.store(), self.record().region);
+        if !region.is_input() {
+            return Ok(());
+        }
         let copy = Self::copy_of(store, Kind::HAL_BUFFER, self.span());
-        let region = self.record().region;
         for buffer in Self::all(store).filter(|buffer| buffer.record().region == region) {
             let record = Record { region: Region::ARENA, writable: 1, ..buffer.record() };
             buffer.0.record().set(match &copy {
@@ -164,7 +189,7 @@ impl<'s> Buffer<'s> {
     /// Empties every buffer over a borrowed input, when the inputs are already gone.
     pub(crate) fn empty_all_borrowed(store: &'s Store<'s>) {
         for buffer in Self::all(store) {
-            if Region::inputs().any(|region| region == buffer.record().region) {
+            if buffer.record().region.is_input() {
                 buffer.0.record().set(Record::zeroed());
             }
         }
@@ -189,7 +214,7 @@ impl<'s> Buffer<'s> {
         self.0.slot(OWNER).get().map_or(self, Self)
     }
 
-    #[inline(always)]
+    #[inline]
     fn record(self) -> Record {
         self.0.record().get()
     }

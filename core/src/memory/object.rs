@@ -76,19 +76,19 @@ impl<'s> Store<'s> {
 
 impl<'s> Object<'s> {
     /// The store that it lives in.
-    #[inline(always)]
+    #[inline]
     pub fn store(self) -> &'s Store<'s> {
         self.store
     }
 
     /// Its type.
-    #[inline(always)]
+    #[inline]
     pub fn kind(self) -> Kind {
         Kind(self.header(1).get() as u8)
     }
 
     /// The object as a `T`, if it is one.
-    #[inline(always)]
+    #[inline]
     pub fn cast<T: Handle<'s>>(self) -> Result<T, Fault> {
         if T::accepts(self) { Ok(T::assume(self)) } else { Err(Fault::WrongType) }
     }
@@ -97,7 +97,7 @@ impl<'s> Object<'s> {
     ///
     /// # Panics
     /// If the object was made with less data than that.
-    #[inline(always)]
+    #[inline]
     pub fn record<R: Pod>(self) -> &'s Cell<R> {
         let start = self.at as usize + HEADER_WORDS;
         &cast_cells(&self.store.allocator.words()[start..start + size_of::<R>().div_ceil(4)])[0]
@@ -107,14 +107,14 @@ impl<'s> Object<'s> {
     ///
     /// # Panics
     /// If the object was made with less data than that, or the offset is not aligned for `T`.
-    #[inline(always)]
+    #[inline]
     pub fn array<T: Pod>(self, offset: usize, count: usize) -> &'s [Cell<T>] {
         let payload = self.store.allocator.payload(self.at);
         &cast_cells(&payload[HEADER_WORDS + offset / 4..])[..count]
     }
 
     /// Its slots.
-    #[inline(always)]
+    #[inline]
     pub fn slots(self) -> Slots<'s> {
         let payload = self.store.allocator.payload(self.at);
         let count = (self.header(1).get() >> KIND_BITS) as usize;
@@ -140,13 +140,13 @@ impl<'s> Object<'s> {
         self.header(0).get() > 1
     }
 
-    #[inline(always)]
+    #[inline]
     fn header(self, index: usize) -> &'s Cell<u32> {
         &self.store.allocator.words()[self.at as usize + index]
     }
 
     /// Drops one ref, and says whether it was the last.
-    #[inline(always)]
+    #[inline]
     fn count_down(self) -> bool {
         self.header(0).update(|count| count - 1);
         self.header(0).get() == 0
@@ -190,7 +190,7 @@ pub trait Handle<'s>: Copy {
     const KIND: Kind;
 
     /// Whether `object` has this type.
-    #[inline(always)]
+    #[inline]
     fn accepts(object: Object<'s>) -> bool {
         object.kind() == Self::KIND
     }
@@ -202,7 +202,7 @@ pub trait Handle<'s>: Copy {
     fn object(self) -> Object<'s>;
 
     /// A new ref to the object.
-    #[inline(always)]
+    #[inline]
     fn retain(self) -> Owned<'s, Self> {
         self.object().header(0).update(|count| count + 1);
         Owned(self, PhantomData)
@@ -212,17 +212,17 @@ pub trait Handle<'s>: Copy {
 impl<'s> Handle<'s> for Object<'s> {
     const KIND: Kind = Kind::PRIVATE;
 
-    #[inline(always)]
+    #[inline]
     fn accepts(_: Self) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     fn assume(object: Self) -> Self {
         object
     }
 
-    #[inline(always)]
+    #[inline]
     fn object(self) -> Self {
         self
     }
@@ -240,12 +240,12 @@ macro_rules! handle {
         impl<'s> $crate::memory::Handle<'s> for $name<'s> {
             const KIND: $crate::memory::Kind = $crate::memory::Kind::$kind;
 
-            #[inline(always)]
+            #[inline]
             fn assume(object: $crate::memory::Object<'s>) -> Self {
                 Self(object)
             }
 
-            #[inline(always)]
+            #[inline]
             fn object(self) -> $crate::memory::Object<'s> {
                 self.0
             }
@@ -258,7 +258,7 @@ pub struct Owned<'s, T: Handle<'s>>(T, PhantomData<Object<'s>>);
 
 impl<'s, T: Handle<'s>> Owned<'s, T> {
     /// The same ref under another type, unchecked as [`Handle::assume`] is.
-    #[inline(always)]
+    #[inline]
     pub fn assume<U: Handle<'s>>(self) -> Owned<'s, U> {
         Owned(U::assume(ManuallyDrop::new(self).0.object()), PhantomData)
     }
@@ -267,7 +267,7 @@ impl<'s, T: Handle<'s>> Owned<'s, T> {
 impl<'s, T: Handle<'s>> core::ops::Deref for Owned<'s, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         &self.0
     }
@@ -288,7 +288,7 @@ pub struct Slots<'s> {
 }
 
 impl<'s> Slots<'s> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(store: &'s Store<'s>, cells: &'s [Cell<u32>]) -> Self {
         Self { store, cells }
     }
@@ -297,26 +297,26 @@ impl<'s> Slots<'s> {
     ///
     /// # Panics
     /// If there is none.
-    #[inline(always)]
+    #[inline]
     pub fn at(self, index: usize) -> Slot<'s> {
         Slot { store: self.store, cell: &self.cells[index] }
     }
 
     /// The slot at `index`, if there is one.
-    #[inline(always)]
+    #[inline]
     pub fn get(self, index: usize) -> Option<Slot<'s>> {
         Some(Slot { store: self.store, cell: self.cells.get(index)? })
     }
 
     /// The slots after the first `count`.
-    #[inline(always)]
+    #[inline]
     pub fn skip(self, count: usize) -> Self {
         Self { cells: self.cells.get(count..).unwrap_or_default(), ..self }
     }
 
     /// Each slot in turn.
     #[inline]
-    pub fn iter(self) -> impl ExactSizeIterator<Item = Slot<'s>> + Clone {
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Slot<'s>> + DoubleEndedIterator + Clone {
         self.cells.iter().map(move |cell| Slot { store: self.store, cell })
     }
 }
@@ -330,14 +330,14 @@ pub struct Slot<'s> {
 
 impl<'s> Slot<'s> {
     /// The object, which lives at least until the slot changes.
-    #[inline(always)]
+    #[inline]
     pub fn get(self) -> Option<Object<'s>> {
         let at = self.cell.get();
         (at != NULL).then_some(Object { store: self.store, at })
     }
 
     /// The object, which must be there and be a `T`.
-    #[inline(always)]
+    #[inline]
     pub fn require<T: Handle<'s>>(self) -> Result<T, Fault> {
         self.get().ok_or(Fault::NullRef)?.cast()
     }
@@ -357,7 +357,7 @@ impl<'s> Slot<'s> {
     }
 
     /// Moves the ref out, leaving null.
-    #[inline(always)]
+    #[inline]
     pub fn take(self) -> Option<Owned<'s, Object<'s>>> {
         let object = self.get()?;
         self.cell.set(NULL);

@@ -21,6 +21,7 @@ pub struct Span<'s> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
 enum Access {
     /// Made from a `&[u8]`: nothing writes these bytes while the span lives.
     Constant,
@@ -121,6 +122,13 @@ impl<'s> Span<'s> {
         (0..self.length as u64).map_while(move |index| self.get(index).ok())
     }
 
+    /// Up to eight bytes, as a number.
+    pub(crate) fn little_endian(self) -> u64 {
+        (0..self.length as u64)
+            .rev()
+            .fold(0, |bits, at| bits << 8 | self.get(at).map_or(0, |it: u8| u64::from(it)))
+    }
+
     /// Whether the bytes are those of `text`.
     pub fn equals(self, text: &str) -> bool {
         self.length == text.len() && self.bytes().eq(text.bytes())
@@ -133,8 +141,21 @@ impl<'s> Span<'s> {
         if source.length != self.length {
             return Err(Fault::OutOfBounds);
         }
+        let distance = self.start.addr().abs_diff(source.start.addr());
         // SAFETY: both spans are valid for this length, and `self` is writable.
-        unsafe { self.start.copy_from(source.start, self.length) };
+        unsafe {
+            if !cfg!(target_os = "none") {
+                self.start.copy_from(source.start, self.length);
+            } else if distance >= self.length {
+                self.start.copy_from_nonoverlapping(source.start, self.length);
+            } else {
+                // Overlap is rare, and `memmove` would take 1.5 KiB of flash.
+                for step in 0..self.length {
+                    let at = if self.start < source.start { step } else { self.length - 1 - step };
+                    self.start.add(at).write_volatile(source.start.add(at).read());
+                }
+            }
+        }
         Ok(())
     }
 
@@ -206,7 +227,7 @@ impl<'s> Span<'s> {
 }
 
 /// Takes `words` as the most cells of `T` that fit; none if they are not aligned for it.
-#[inline(always)]
+#[inline]
 pub(super) fn cast_cells<T: Pod>(words: &[Cell<u32>]) -> &[Cell<T>] {
     let start = words.as_ptr().cast::<Cell<T>>();
     if !start.is_aligned() {

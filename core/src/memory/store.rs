@@ -6,7 +6,7 @@ use core::cell::Cell;
 
 use super::allocator::Allocator;
 use super::{Kind, Slot, Slots, Span};
-use crate::{Error, Fault, Fuel, limits};
+use crate::{Defect, Error, Fault, Fuel, limits};
 
 /// The arena's start is rounded up to this, so that offsets decide alignment.
 pub(super) const ALIGNMENT: usize = 64;
@@ -17,14 +17,16 @@ const REGIONS: usize =
     FIRST_PARAMETERS + if cfg!(feature = "parameters") { limits::PARAMETER_FILES } else { 0 };
 
 /// The memory and the fuel of a runtime.
+// The fields in most use come first, where short instructions reach them.
+#[repr(C)]
 pub struct Store<'a> {
+    fuel: Fuel,
     pub(super) allocator: Allocator<'a>,
     regions: [Span<'a>; REGIONS],
     roots: [Cell<u32>; Root::COUNT],
     /// The words in tensors and in scratch: now, and when the peak was reached.
     shares: Cell<[u32; 2]>,
     peak_shares: Cell<[u32; 2]>,
-    fuel: Fuel,
     report: Cell<Option<Error>>,
 }
 
@@ -54,9 +56,13 @@ impl Region {
         Self((FIRST_PARAMETERS + file) as u8)
     }
 
-    /// The regions that a call's inputs are borrowed into.
-    pub fn inputs() -> impl Iterator<Item = Self> {
-        (Self::MODULE.0 + 1..FIRST_LINKED as u8).map(Self)
+    /// One of the regions that a call's inputs are borrowed into.
+    pub fn input(index: usize) -> Option<Self> {
+        (index < limits::BORROWED_INPUTS).then(|| Self(Self::MODULE.0 + 1 + index as u8))
+    }
+
+    pub fn is_input(self) -> bool {
+        (Self::MODULE.0 + 1..FIRST_LINKED as u8).contains(&self.0)
     }
 }
 
@@ -119,7 +125,10 @@ impl<'a> Store<'a> {
 
     /// Forgets every object, cycles included, and every file.
     pub(crate) fn reset(&mut self) {
-        *self = Self::over(self.allocator.words());
+        self.allocator = Allocator::new(self.allocator.words());
+        self.regions[usize::from(Region::MODULE.0)..].fill(Span::constant(&[]));
+        self.roots = Default::default();
+        (self.shares, self.peak_shares) = Default::default();
     }
 
     /// Makes `file` the contents of `region`.
@@ -138,12 +147,11 @@ impl<'a> Store<'a> {
     }
 
     pub(crate) fn end_borrows(&mut self) {
-        for region in Region::inputs() {
-            self.regions[usize::from(region.0)] = Span::constant(&[]);
-        }
+        self.regions[FIRST_LINKED - limits::BORROWED_INPUTS..FIRST_LINKED]
+            .fill(Span::constant(&[]));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn region(&self, region: Region) -> Span<'_> {
         self.regions.get(usize::from(region.0)).copied().unwrap_or(Span::constant(&[]))
     }
@@ -160,7 +168,7 @@ impl<'a> Store<'a> {
     }
 
     /// The budget of the call in progress.
-    #[inline(always)]
+    #[inline]
     pub fn fuel(&self) -> &Fuel {
         &self.fuel
     }
@@ -175,7 +183,20 @@ impl<'a> Store<'a> {
     /// Reports that there are more of `what` than `most`, unless `count` is within it.
     #[inline]
     pub fn limit(&self, what: &'static str, count: usize, most: usize) -> Result<(), Fault> {
-        if count <= most { Ok(()) } else { Err(self.report(Error::Limit { what, most })) }
+        if count <= most { Ok(()) } else { Err(self.report_limit(what, most)) }
+    }
+
+    /// A function of its own keeps the error out of its callers' stack frames.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn report_limit(&self, what: &'static str, most: usize) -> Fault {
+        self.report(Error::Limit { what, most })
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn report_defect(&self, defect: Defect) -> Fault {
+        self.report(defect)
     }
 
     /// The error that `fault` stands for.

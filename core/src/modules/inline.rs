@@ -101,7 +101,7 @@ fn load<'s>(
     contents: (Buffer<'s>, Buffer<'s>, Option<Buffer<'s>>),
 ) -> Result<Owned<'s, Executable<'s>>, Fault> {
     let device = DeviceRef::get(context.store(), device_for(hal, contents.0).unwrap_or(0))?;
-    devices::create_executable(hal, context, (device, 0), contents)
+    devices::create_executable(hal, context, (device, Default::default()), contents)
 }
 
 fn dispatch<'s, Kernel: Into<u64>>(
@@ -129,7 +129,7 @@ fn dispatch<'s, Kernel: Into<u64>>(
         let workgroups = Workgroups::Fixed([x, y, z]);
         commands.dispatch(executable, kernel, workgroups, &mut constants, &mut places)
     };
-    queue::submit(hal, context, (device, 0, None, None), &mut || {
+    queue::submit(hal, context, (device, Default::default(), None, None), &mut || {
         queue::one_command(device, &mut record)
     })
 }

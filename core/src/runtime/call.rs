@@ -63,7 +63,8 @@ impl<'r, 'a> Call<'r, 'a> {
         runtime.activity = Activity::Calling;
         let mut call = Self::new(runtime);
         let Runtime { store, natives, .. } = call.runtime();
-        for (region, bytes) in inputs::borrowed(inputs) {
+        let mut regions = inputs::Regions::new(inputs);
+        for (region, bytes) in inputs.iter().filter_map(|input| regions.next(input)) {
             // SAFETY: the bytes live for `'r`, as this handle does, and it ends the borrows when it
             // is done or dropped. If it is leaked instead, `Runtime::settle` ends them before any
             // buffer is read. Neither this handle nor a `TensorMut` can leave the thread.
@@ -135,8 +136,13 @@ fn run_fiber(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
     {
         return Ok(Poll::Pending);
     }
+    conclude(runtime)
+}
+
+#[inline(never)]
+fn conclude(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
     let hal = &mut runtime.natives.hal;
-    hal.wait_for_devices(store)?;
+    hal.wait_for_devices(&runtime.store)?;
     inputs::release(&mut runtime.store, hal)?;
     outputs::prepare(&runtime.store, hal)?;
     runtime.activity = Activity::Idle;

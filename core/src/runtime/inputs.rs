@@ -20,23 +20,29 @@ pub(super) fn check(export: &Export<'_>, inputs: &[Value<'_>]) -> Result<(), Err
         }
     }
     let most = limits::BORROWED_INPUTS;
-    let writable = inputs.iter().filter(|input| is_writable(input)).count();
+    let writable = Regions::new(inputs).other;
     if writable > most { Err(Error::Limit { what: "writable inputs", most }) } else { Ok(()) }
 }
 
-/// The bytes of each borrowed input, with the region that they go into.
-pub(super) fn borrowed<'v>(inputs: &[Value<'v>]) -> impl Iterator<Item = (Region, Span<'v>)> {
-    regions(inputs).zip(inputs).filter_map(|(region, input)| region.zip(bytes(input)))
+/// Hands out the regions that inputs are borrowed into. Writable ones always get one, since a copy
+/// would not do for them.
+pub(super) struct Regions {
+    writable: usize,
+    other: usize,
 }
 
-/// The region of each input, if it is borrowed. Writable ones always are: a copy would not do.
-fn regions(inputs: &[Value<'_>]) -> impl Iterator<Item = Option<Region>> {
-    let writable = inputs.iter().filter(|input| is_writable(input)).count();
-    let (mut reserved, mut others) = (Region::inputs(), Region::inputs().skip(writable));
-    inputs.iter().map(move |input| {
-        bytes(input)?;
-        if is_writable(input) { reserved.next() } else { others.next() }
-    })
+impl Regions {
+    pub fn new(inputs: &[Value<'_>]) -> Self {
+        Self { writable: 0, other: inputs.iter().filter(|input| is_writable(input)).count() }
+    }
+
+    /// The region and the bytes of the next input, if it is borrowed.
+    pub fn next<'v>(&mut self, input: &Value<'v>) -> Option<(Region, Span<'v>)> {
+        let bytes = bytes(input)?;
+        let next = if bytes.is_writable() { &mut self.writable } else { &mut self.other };
+        *next += 1;
+        Some((Region::input(*next - 1)?, bytes))
+    }
 }
 
 fn is_writable(input: &Value<'_>) -> bool {
@@ -52,7 +58,7 @@ fn bytes<'v>(input: &Value<'v>) -> Option<Span<'v>> {
     }
 }
 
-/// Starts the call, once the inputs that [`borrowed`] lists are in their regions.
+/// Starts the call, once the inputs are in their [`Regions`].
 pub(super) fn pass<'s>(
     store: &'s Store<'s>,
     hal: &mut Hal<'_>,
@@ -61,27 +67,28 @@ pub(super) fn pass<'s>(
 ) -> Result<(), Fault> {
     let frame = Frame::new(store.root(Root::Instance).require()?, export.function())?;
     // For each borrowed input, its buffer and the copy that the device needs, if it needs one.
-    let borrowed = store.allocate(Kind::PRIVATE, 0, 2 * borrowed(inputs).count())?;
+    let borrowed = store.allocate(Kind::PRIVATE, 0, 2 * inputs.len())?;
     store.root(Root::Borrowed).set(*borrowed);
-    let mut borrowed_slots = borrowed.slots().iter();
+    let mut filled = 0;
 
     let registers = frame.registers();
     let mut parameters = export.signature().argument_registers().map(|(_, register)| register);
-    for ((input, region), register) in inputs.iter().zip(regions(inputs)).zip(&mut parameters) {
+    let mut regions = Regions::new(inputs);
+    for (input, register) in inputs.iter().zip(&mut parameters) {
+        let region = regions.next(input);
         let mut buffer = |kind| {
             let buffer = match region {
-                Some(region) => Buffer::over(store, kind, region)?,
+                Some((region, _)) => Buffer::over(store, kind, region)?,
                 None => Buffer::copy_of(store, kind, bytes(input).ok_or(Fault::WrongType)?)?,
             };
             let copy = match kind {
-                Kind::HAL_BUFFER => hal.copy_for(store, 0, buffer.span())?,
+                Kind::HAL_BUFFER => hal.copy_of_input(store, buffer.span())?,
                 _ => None,
             };
             if region.is_some() {
-                let pair = [Some(*buffer), copy.as_deref().copied()];
-                for (buffer, slot) in pair.into_iter().zip(&mut borrowed_slots) {
-                    slot.put(buffer.map(Handle::retain));
-                }
+                borrowed.slot(filled).set(*buffer);
+                borrowed.slot(filled + 1).put(copy.as_deref().copied().map(Handle::retain));
+                filled += 2;
             }
             Ok::<_, Fault>(copy.unwrap_or(buffer))
         };

@@ -7,7 +7,7 @@ mod value;
 
 use crate::hal::{Device, no_device, runs};
 use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
-use crate::modules::{Hal, Tracer, absent_feature};
+use crate::modules::{Hal, absent_feature};
 use crate::vm::native::NativeModule;
 use crate::vm::{Fiber, Frame, Instance};
 use crate::{Error, Fault, Module, Text, limits, log};
@@ -69,15 +69,21 @@ impl<'a> Runtime<'a> {
     /// It uses up to 4 GiB, from the first address that is a multiple of 64, and touches only as
     /// much as it needs.
     pub fn new(arena: &'a mut [u8], device: &'a mut dyn Device) -> Self {
-        let mut runtime = Self::without_device(arena);
-        runtime.natives.hal.devices.extend([device]);
-        runtime
+        Self::with(arena, Some(device))
     }
 
     /// A runtime for programs that have no kernels, or whose devices are added afterwards.
     pub fn without_device(arena: &'a mut [u8]) -> Self {
-        let (store, natives) = (Store::new(arena), Natives::default());
-        Self { store, natives, file: &[], activity: Activity::Idle }
+        Self::with(arena, None)
+    }
+
+    /// Here and below, `inline(never)` keeps large temporaries out of the embedder's stack frame,
+    /// which stays under every call.
+    #[inline(never)]
+    fn with(arena: &'a mut [u8], device: Option<&'a mut dyn Device>) -> Self {
+        let mut natives = Natives::default();
+        device.and_then(|device| natives.hal.devices.push(device).ok());
+        Self { store: Store::new(arena), natives, file: &[], activity: Activity::Idle }
     }
 
     /// Adds a device for modules loaded from now on. A module takes the first that suits it.
@@ -93,7 +99,8 @@ impl<'a> Runtime<'a> {
     }
 
     /// Sends the tensors that programs trace to `tracer`. Without one they are dropped.
-    pub fn set_tracer(&mut self, tracer: &'a mut dyn Tracer) {
+    #[cfg(feature = "messages")]
+    pub fn set_tracer(&mut self, tracer: &'a mut dyn crate::Tracer) {
         self.natives.hal.tracer = Some(tracer);
     }
 
@@ -127,6 +134,7 @@ impl<'a> Runtime<'a> {
 
     /// As [`Runtime::load`], with the initialiser as a call that can be given fuel. The module is
     /// loaded once that call is done.
+    #[inline(never)]
     pub fn start_load(&mut self, file: &'a [u8]) -> Result<Call<'_, 'a>, Error> {
         let module = Module::parse(file)?;
         self.unload();
@@ -206,7 +214,7 @@ impl<'a> Runtime<'a> {
     pub fn module(&self) -> Option<Module<'a>> {
         let instance: Instance = self.store.root(Root::Instance).require().ok()?;
         let is_ready = self.activity != Activity::Loading;
-        is_ready.then(|| Module::from_layout(self.file, instance.module().layout()))
+        is_ready.then(|| Module::from_layout(self.file, *instance.module().layout()))
     }
 
     /// Calls an exported function and runs it to its end.
@@ -219,6 +227,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// Prepares a call that runs in slices of fuel. The inputs stay borrowed until it ends.
+    #[inline(never)]
     pub fn start<'r>(
         &'r mut self,
         function: &str,
@@ -264,7 +273,8 @@ impl<'a> Runtime<'a> {
     fn explain(&self, fault: Fault) -> Error {
         let error = self.store.explain(fault);
         let devices = &self.natives.hal.devices;
-        if let (Activity::Loading, Error::Failed { .. }) = (self.activity, &error)
+        if cfg!(feature = "messages")
+            && let (Activity::Loading, Error::Failed { .. }) = (self.activity, &error)
             && let Ok(module) = Module::parse(self.file)
             && module.executable_formats().next().is_some()
             && !devices.iter().any(|device| runs(&module, device.formats()))

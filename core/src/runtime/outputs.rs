@@ -41,6 +41,7 @@ impl<'r> Outputs<'r> {
     }
 
     /// The tensor at `index`.
+    #[inline(never)]
     pub fn tensor(&self, index: usize) -> Result<Tensor<'r>, Error> {
         match self.get(index)? {
             Value::Tensor(tensor) => Ok(tensor),

@@ -16,7 +16,7 @@ pub enum Value<'d> {
     F64(f64),
     /// A null ref.
     Null,
-    /// A tensor. As an input it is read-only.
+    /// A tensor. As an input it is never changed: a function that writes to it gets a copy.
     Tensor(Tensor<'d>),
     /// An input tensor that the function may write.
     TensorMut(TensorMut<'d>),

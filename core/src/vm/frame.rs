@@ -124,20 +124,20 @@ pub struct Registers<'s> {
 
 impl<'s> Registers<'s> {
     /// Reads a number.
-    #[inline(always)]
-    pub fn get<T: Scalar>(self, register: u16) -> T {
+    #[inline]
+    pub fn get<T: Scalar>(&self, register: u16) -> T {
         T::from_register(self.bits(T::CLASS, register))
     }
 
     /// Writes a number.
-    #[inline(always)]
-    pub fn set<T: Scalar>(self, register: u16, value: T) {
+    #[inline]
+    pub fn set<T: Scalar>(&self, register: u16, value: T) {
         self.set_bits(T::CLASS, register, value.to_register());
     }
 
     /// Reads the bits of a number of `class`, extended with zeros.
-    #[inline(always)]
-    pub fn bits(self, class: Class, register: u16) -> u64 {
+    #[inline]
+    pub fn bits(&self, class: Class, register: u16) -> u64 {
         let at = usize::from(register);
         match class {
             Class::Wide => self.pairs.get(at / 2).map_or(0, Cell::get),
@@ -146,8 +146,8 @@ impl<'s> Registers<'s> {
     }
 
     /// Writes the bits of a number of `class`.
-    #[inline(always)]
-    pub fn set_bits(self, class: Class, register: u16, bits: u64) {
+    #[inline]
+    pub fn set_bits(&self, class: Class, register: u16, bits: u64) {
         let at = usize::from(register);
         match class {
             Class::Wide => self.pairs.get(at / 2).map(|pair| pair.set(bits)),
@@ -156,39 +156,39 @@ impl<'s> Registers<'s> {
     }
 
     /// A ref register.
-    #[inline(always)]
-    pub fn slot(self, register: u16) -> Slot<'s> {
+    #[inline]
+    pub fn slot(&self, register: u16) -> Slot<'s> {
         self.refs.at(ref_index(register))
     }
 
     /// As [`Registers::slot`], for a register that need not be one.
-    #[inline(always)]
-    pub(super) fn try_slot(self, register: u16) -> Option<Slot<'s>> {
+    #[inline]
+    pub(super) fn try_slot(&self, register: u16) -> Option<Slot<'s>> {
         self.refs.get(ref_index(register))
     }
 
     /// A new ref to what a ref register holds.
     #[inline]
-    pub(super) fn copy_ref(self, register: u16) -> Option<Owned<'s, Object<'s>>> {
+    pub(super) fn copy_ref(&self, register: u16) -> Option<Owned<'s, Object<'s>>> {
         self.slot(register).get().map(Handle::retain)
     }
 
     /// The ref in an operand: the register's own if this is its last use, and a new one if not.
     #[inline]
-    pub(super) fn take_ref(self, register: u16) -> Option<Owned<'s, Object<'s>>> {
+    pub(super) fn take_ref(&self, register: u16) -> Option<Owned<'s, Object<'s>>> {
         if register & MOVE_BIT != 0 { self.slot(register).take() } else { self.copy_ref(register) }
     }
 
     /// Clears a ref register if this was its last use.
     #[inline]
-    pub(super) fn end_use(self, register: u16) {
+    pub(super) fn end_use(&self, register: u16) {
         if register & REF_BIT != 0 && register & MOVE_BIT != 0 {
             self.slot(register).clear();
         }
     }
 
     /// Copies a value from a register of another frame.
-    pub(super) fn copy(self, class: Class, to: u16, source: Self, from: u16) {
+    pub(super) fn copy(&self, class: Class, to: u16, source: &Self, from: u16) {
         match class {
             Class::Ref => self.slot(to).put(source.copy_ref(from)),
             _ => self.set_bits(class, to, source.bits(class, from)),

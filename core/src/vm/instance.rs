@@ -5,7 +5,7 @@ use core::cell::Cell;
 use super::native::NativeModule;
 use super::verify::verify;
 use crate::format::{Import, Layout, Module};
-use crate::memory::{Buffer, Handle, Kind, Owned, Slot, Span};
+use crate::memory::{Buffer, Handle, Kind, Owned, Slot, Span, Store};
 use crate::{Error, Fault, Text, limits};
 
 /// The slot of the buffer that holds the file.
@@ -57,27 +57,28 @@ impl<'s> Instance<'s> {
     ) -> Result<Owned<'s, Self>, Fault> {
         let store = file.object().store();
         let bytes = file.span().as_constant().ok_or(Fault::InvalidArgument)?;
-        let module = Module::parse(bytes).map_err(|error| store.report(error))?;
+        let module = &parse(store, bytes)?;
         let layout = module.layout();
         store.limit("ref globals", layout.global_refs as usize, limits::REF_GLOBALS as usize)?;
-        verify(store, &module)?;
+        verify(store, module)?;
         store.fuel().spend(module.bytecode_length().into());
 
-        let tables = Tables::of(&module).globals as u64 - size_of::<Layout>() as u64;
-        let extra = tables + u64::from(layout.global_bytes);
+        let bytes = Tables::of(module).globals as u64 + u64::from(layout.global_bytes);
         let slots = FIRST_GLOBAL + layout.global_refs as usize;
-        let instance: Owned<Self> = store.create(layout, extra, slots)?;
+        let instance: Owned<Self> = store.allocate(Kind::PRIVATE, bytes, slots)?.assume();
+        Span::of_cells(instance.object().array::<Layout>(0, 1))
+            .copy_from(Span::constant(bytemuck::bytes_of(layout)))?;
         instance.object().slot(FILE).set(file);
         instance.object().slot(BELOW).put(below.map(Handle::retain));
-        for (slot, index) in instance.links(&module).iter().zip(0..) {
+        for (slot, index) in instance.links(module).iter().zip(0..) {
             let import = module.import(index).ok_or(Fault::OutOfBounds)?;
             slot.set(match instance.link_bytecode(&import).or_else(|| link(&import, natives)) {
                 Some(link) => link,
                 None if import.optional => Link::ABSENT,
-                None => return Err(store.report(missing(&import))),
+                None => return Err(report_missing(store, &import)),
             });
         }
-        for (slot, index) in instance.types(&module).iter().zip(0..) {
+        for (slot, index) in instance.types(module).iter().zip(0..) {
             slot.set(Kind::named(module.type_name(index).unwrap_or_default()));
         }
         Ok(instance)
@@ -165,11 +166,18 @@ impl Tables {
     }
 }
 
+#[inline(never)]
+fn parse<'s>(store: &Store<'_>, file: &'s [u8]) -> Result<Module<'s>, Fault> {
+    Module::parse(file).map_err(|error| store.report(error))
+}
+
 fn link(import: &Import<'_>, natives: &[&mut dyn NativeModule]) -> Option<Link> {
     let mut natives = natives.iter().zip(0..);
     natives.find_map(|(native, module)| Some(Link { module, function: native.find(import)? }))
 }
 
-fn missing(import: &Import<'_>) -> Error {
-    Error::MissingImport { name: Text::new(import.name), signature: Text::new(import.convention) }
+#[inline(never)]
+fn report_missing(store: &Store<'_>, import: &Import<'_>) -> Fault {
+    let (name, signature) = (Text::new(import.name), Text::new(import.convention));
+    store.report(Error::MissingImport { name, signature })
 }

@@ -11,19 +11,20 @@ use crate::format::{Function, Module, Signature, ValueType};
 use crate::memory::{Kind, Store};
 use crate::{Defect, Error, Fault};
 
+#[inline(never)]
 pub(super) fn verify<'s>(store: &'s Store<'s>, module: &Module<'_>) -> Result<(), Fault> {
     for index in 0..module.function_count() {
         let (Some(function), Some(signature)) = (module.function(index), module.signature(index))
         else {
-            return Err(store.report(Defect::Table));
+            return Err(store.report_defect(Defect::Table));
         };
         let words = function.code.len().div_ceil(32);
         let scratch = store.allocate(Kind::PRIVATE, words as u64 * 4, 0)?;
         let verifier = Verifier { module, function, signature, blocks: scratch.array(0, words) };
-        let all_built = verifier.find_blocks().map_err(|defect| store.report(defect))?;
-        verifier.check_instructions().map_err(|defect| store.report(defect))?;
-        if !all_built {
-            return Err(store.report(Error::MissingFeature { feature: "f64" }));
+        let missing = verifier.find_blocks().map_err(|defect| store.report_defect(defect))?;
+        verifier.check_instructions().map_err(|defect| store.report_defect(defect))?;
+        if let Some(feature) = missing {
+            return Err(store.report(Error::MissingFeature { feature }));
         }
     }
     Ok(())
@@ -42,10 +43,10 @@ fn require(holds: bool, defect: Defect) -> Result<(), Defect> {
 }
 
 impl<'v> Verifier<'v> {
-    /// Checks that the code is a row of whole blocks, and says whether this build can run all of it.
-    fn find_blocks(&self) -> Result<bool, Defect> {
+    /// Checks that the code is a row of whole blocks, and gives a feature that it needs and lacks.
+    fn find_blocks(&self) -> Result<Option<&'static str>, Defect> {
         let mut cursor = Cursor::new(self.function.code, 0);
-        let (mut in_block, mut all_built) = (false, true);
+        let (mut in_block, mut missing) = (false, None);
         loop {
             let start = cursor.position() as usize;
             let op = cursor.op().ok_or(Defect::Opcode)?;
@@ -54,10 +55,10 @@ impl<'v> Verifier<'v> {
             if op == Op::Block {
                 self.blocks[start / 32].update(|bits| bits | 1 << (start % 32));
             }
-            all_built &= op.is_built();
+            missing = missing.or(op.missing_feature());
             in_block = !op.ends_block();
             if !in_block && cursor.at_padding() {
-                return Ok(all_built);
+                return Ok(missing);
             }
         }
     }

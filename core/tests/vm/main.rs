@@ -8,6 +8,7 @@ mod control;
 mod damage;
 mod globals;
 mod lists;
+mod math;
 mod natives;
 mod refs;
 mod scalars;

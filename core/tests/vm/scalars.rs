@@ -139,7 +139,9 @@ fn cases() -> Vec<(Op, String, String)> {
 
 #[test]
 fn exact_results() {
-    for (op, operands, result) in cases().into_iter().filter(|(op, ..)| op.is_built()) {
+    for (op, operands, result) in
+        cases().into_iter().filter(|(op, ..)| op.missing_feature().is_none())
+    {
         let is_wide = op.fields().last() == Some(&Field::Out(Class::Wide));
         let (ty, expected) = match (result.parse::<i64>().is_ok(), is_wide) {
             (true, false) => ("i32", result),

@@ -86,6 +86,10 @@ impl Device for Vmla<'_> {
         FORMATS
     }
 
+    fn checks_writes(&self) -> bool {
+        true
+    }
+
     fn load_executable<'s>(
         &mut self,
         _format: Span<'s>,
@@ -96,7 +100,7 @@ impl Device for Vmla<'_> {
     }
 
     fn find_kernel(&self, executable: Object<'_>, name: &[u8]) -> Option<u32> {
-        Executable::assume(executable).instance().ok()?.module().export_index(name)
+        Executable::assume(executable).find_kernel(name)
     }
 
     fn submit(&mut self, submission: Submission<'_>) -> Result<Poll<()>, Fault> {

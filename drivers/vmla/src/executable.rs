@@ -30,6 +30,7 @@ yuree_core::handle! {
 struct Record {
     kernels: u32,
     initialisers_done: u32,
+    last_found: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,6 +39,8 @@ pub(crate) struct Kernel {
     /// No function's number if the export is not a kernel.
     pub function: u32,
     pub local_memory: u32,
+    /// What [`Workers::spread`](yuree_core::Workers::spread) remembers of it.
+    pub cost: u32,
 }
 
 impl<'s> Executable<'s> {
@@ -49,16 +52,8 @@ impl<'s> Executable<'s> {
         let store = code.object().store();
         let instance = Instance::new(code, &[&mut Microkernels::new(Vectors::Portable)])
             .map_err(|fault| Microkernels::explain(store, fault))?;
-        let module = instance.module();
-        let kernels = module.exports().count();
-        let record = Record { kernels: kernels as u32, initialisers_done: 0 };
-        let executable: Owned<Self> =
-            store.create(record, (kernels * size_of::<Kernel>()) as _, 3)?;
-        for (kernel, export) in executable.kernels().iter().zip(module.exports()) {
-            kernel.set(Kernel::of(&export));
-        }
+        let executable = Self::new(*instance)?;
         let object = executable.object();
-        object.slot(INSTANCE).set(*instance);
         if let Some(constants) = constants {
             object.slot(CONSTANTS).set(*Buffer::copy_of(store, Kind::BUFFER, constants.span())?);
         }
@@ -68,6 +63,32 @@ impl<'s> Executable<'s> {
             Engine::Lifted => object.slot(PLANS).set(*crate::lift::Plans::new(*instance)?),
         }
         Ok(executable)
+    }
+
+    /// Not inlined, so that its temporaries are not on the stack while the module is verified.
+    #[inline(never)]
+    fn new(instance: Instance<'s>) -> Result<Owned<'s, Self>, Fault> {
+        let (store, module) = (instance.object().store(), instance.module());
+        let record = Record { kernels: module.export_count(), ..Record::zeroed() };
+        let table = u64::from(record.kernels) * size_of::<Kernel>() as u64;
+        let executable: Owned<Self> = store.create(record, table, 3)?;
+        for (kernel, index) in executable.kernels().iter().zip(0..) {
+            kernel.set(Kernel::of(&module.export(index).ok_or(Fault::OutOfBounds)?));
+        }
+        executable.object().slot(INSTANCE).set(instance);
+        Ok(executable)
+    }
+
+    /// Programs look their kernels up in order, so each search starts where the last one ended.
+    pub fn find_kernel(self, name: &[u8]) -> Option<u32> {
+        let (record, module) = (self.record(), self.instance().ok()?.module());
+        let mut order = (record.last_found..record.kernels).chain(0..record.last_found);
+        let last_found = order.find(|&index| {
+            self.0.store().fuel().spend(1);
+            module.export_name(index) == Some(name)
+        })?;
+        self.0.record().set(Record { last_found, ..record });
+        Some(last_found)
     }
 
     pub fn instance(self) -> Result<Instance<'s>, Fault> {
@@ -126,6 +147,7 @@ impl Kernel {
         Self {
             function: if is_kernel { export.function() } else { u32::MAX },
             local_memory: local_memory.unwrap_or(0),
+            cost: 0,
         }
     }
 }

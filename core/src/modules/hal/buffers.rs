@@ -6,7 +6,7 @@ use super::{Hal, Hint32, Hint64};
 use crate::Fault;
 use crate::hal::{Allocator, BufferRange, DeviceRef, File, HalBuffer};
 use crate::memory::{Buffer, Kind, Owned, Span};
-use crate::vm::native::Context;
+use crate::vm::native::{Context, Ignored};
 
 /// The bit of a file's access that allows writing.
 const ACCESS_WRITE: u32 = 2;
@@ -39,7 +39,7 @@ pub fn import<'s>(
 pub fn file_from_memory<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    (_, _, access): (DeviceRef<'s>, Hint64, u32),
+    (_, access): (Ignored<(DeviceRef<'s>, i64)>, u32),
     (source, offset, length): (Buffer<'s>, u64, u64),
     _: Hint32,
 ) -> Result<Owned<'s, File<'s>>, Fault> {
@@ -53,7 +53,7 @@ pub fn file_from_memory<'s>(
 pub fn assert<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    (buffer, _message, _): (HalBuffer<'s>, Buffer<'s>, Allocator<'s>),
+    (buffer, _): (HalBuffer<'s>, Ignored<(Buffer<'s>, Allocator<'s>)>),
     least_length: u64,
     _: (Hint32, Hint32),
 ) -> Result<(), Fault> {

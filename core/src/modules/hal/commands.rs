@@ -4,7 +4,7 @@ use super::{Hal, Hint32, Hint64};
 use crate::Fault;
 use crate::hal::{BufferRange, CommandBuffer, DeviceRef, Executable, HalBuffer, Place, Workgroups};
 use crate::memory::{Buffer, Kind, Object, Owned};
-use crate::vm::native::{Context, Repeated};
+use crate::vm::native::{Context, Ignored, Repeated};
 
 /// A buffer, or null for an entry of the binding table.
 pub(super) type Target<'s> = Option<HalBuffer<'s>>;
@@ -101,10 +101,8 @@ fn record_dispatch<'s>(
 pub(super) fn collective<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    _: (CommandBuffer<'s>, Option<Object<'s>>),
-    _: (Hint32, Hint32, Hint32, Hint32),
-    _: (Target<'s>, Target<'s>),
-    _: (Hint64, Hint64, Hint64, Hint64, Hint64),
+    _: Ignored<(CommandBuffer<'s>, Object<'s>, (i32, i32, i32, i32))>,
+    _: Ignored<(Target<'s>, Target<'s>, (i64, i64, i64, i64, i64))>,
 ) -> Result<(), Fault> {
     Err(Fault::Unsupported)
 }
@@ -124,7 +122,7 @@ pub(super) fn advise_buffer(
     _: &mut Hal,
     _: Context,
     commands: CommandBuffer,
-    _: (Target, Hint64, Hint64, Hint64, Hint32),
+    _: Ignored<(Target, i64, i64, i64, i32)>,
 ) -> Result<(), Fault> {
     commands.check_recording()
 }
@@ -133,7 +131,7 @@ pub(super) fn synchronise_buffer(
     _: &mut Hal,
     _: Context,
     commands: CommandBuffer,
-    _: (Hint32, Target, Hint64, Hint64),
+    _: Ignored<(i32, Target, i64, i64)>,
 ) -> Result<(), Fault> {
     commands.check_recording()
 }
@@ -142,7 +140,7 @@ pub(super) fn begin_debug_group(
     _: &mut Hal,
     _: Context,
     commands: CommandBuffer,
-    _label: Buffer,
+    _label: Ignored<Buffer>,
 ) -> Result<(), Fault> {
     commands.check_recording()
 }

@@ -3,7 +3,7 @@
 use super::{Hal, Hint32, Hint64};
 use crate::hal::{Allocator, DeviceRef, Executable};
 use crate::memory::{Buffer, Handle, Object, Owned, Span};
-use crate::vm::native::{Context, Repeated};
+use crate::vm::native::{Context, Ignored, Repeated};
 use crate::{Error, Fault, Text, limits};
 
 type NewDevice<'s> = Owned<'s, DeviceRef<'s>>;
@@ -86,15 +86,15 @@ pub fn find_kernel<'s>(
     let name = name.span().as_constant().ok_or(Fault::InvalidArgument)?;
     match hal.device(executable.device())?.find_kernel(executable.loaded()?, name) {
         Some(kernel) => Ok(kernel.into()),
-        None => Err(context.store().report(crate::Defect::Reference)),
+        None => Err(context.store().report_defect(crate::Defect::Reference)),
     }
 }
 
 pub fn create_channel<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    _: (DeviceRef<'s>, Hint64, Hint64),
-    _: (Option<Buffer<'s>>, Option<Buffer<'s>>, Hint32, Hint32),
+    _: Ignored<(DeviceRef<'s>, i64, i64)>,
+    _: Ignored<(Buffer<'s>, Buffer<'s>, i32, i32)>,
 ) -> Result<Owned<'s, Object<'s>>, Fault> {
     Err(Fault::Unsupported)
 }
@@ -102,7 +102,7 @@ pub fn create_channel<'s>(
 pub fn split_channel<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    _: (Option<Object<'s>>, Hint32, Hint32, Hint64),
+    _: Ignored<(Object<'s>, i32, i32, i64)>,
 ) -> Result<Owned<'s, Object<'s>>, Fault> {
     Err(Fault::Unsupported)
 }
@@ -110,7 +110,7 @@ pub fn split_channel<'s>(
 pub fn channel_rank_and_count(
     _: &mut Hal,
     _: Context,
-    _: Option<Object>,
+    _: Ignored<Object>,
 ) -> Result<(i32, i32), Fault> {
     Err(Fault::Unsupported)
 }
@@ -118,13 +118,13 @@ pub fn channel_rank_and_count(
 /// Whether `name` matches `pattern`, in which `*` is any run of bytes and `?` any one.
 fn matches_glob(name: &str, pattern: Span<'_>) -> bool {
     // Bit `n` is set while the pattern so far can match the first `n` bytes of the name.
-    let mut reached = 1u64;
+    let mut reached = 1u32;
     for wanted in pattern.bytes() {
         reached = if wanted == b'*' {
             reached | reached.wrapping_neg()
         } else {
             let bits =
-                name.bytes().zip(0..63).filter(|&(byte, _)| wanted == byte || wanted == b'?');
+                name.bytes().zip(0..31).filter(|&(byte, _)| wanted == byte || wanted == b'?');
             (reached & bits.fold(0, |all, (_, bit)| all | 1 << bit)) << 1
         };
     }

@@ -30,8 +30,7 @@ pub(super) fn join<'s>(
     _: Hint64,
     fences: Fences<'s>,
 ) -> Result<Option<Owned<'s, Fence<'s>>>, Fault> {
-    fences.clone().try_for_each(|fence| fence.map(drop))?;
-    Fence::join(context.store(), fences.flatten().flatten())
+    Fence::join(context.store(), fences)
 }
 
 pub(super) fn query(_: &mut Hal, _: Context, fence: Option<Fence>) -> Result<i32, Fault> {

@@ -16,6 +16,7 @@ pub(super) mod views;
 
 use crate::hal::{Device, File, HalBuffer};
 use crate::memory::{Buffer, Store};
+use crate::vm::native::Ignored;
 use crate::{Fault, limits};
 pub use trace::Tracer;
 
@@ -47,9 +48,9 @@ impl<'a> Hal<'a> {
 }
 
 /// An `i32` argument that makes no difference here.
-pub(super) type Hint32 = i32;
+pub(super) type Hint32 = Ignored<i32>;
 /// An `i64` argument that makes no difference here.
-pub(super) type Hint64 = i64;
+pub(super) type Hint64 = Ignored<i64>;
 
 crate::native_table! {
     pub(super) fn table<'a> for Hal<'a> as "hal" {

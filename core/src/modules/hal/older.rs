@@ -10,11 +10,15 @@ use super::{Hal, Hint32, Hint64, commands, devices, fences, queue};
 use crate::Fault;
 use crate::hal::{CommandBuffer, DeviceRef, Executable, Fence, File, HalBuffer};
 use crate::memory::{Buffer, Handle, Object, Owned};
-use crate::vm::native::{Context, Repeated};
+use crate::vm::native::{Context, Ignored, Repeated};
 
 /// Before 3.12, a kernel is named by its position among the executable's exports.
 type Kernel<'s> = (CommandBuffer<'s>, Executable<'s>, u32);
 type Done = Result<(), Fault>;
+
+fn ignored<T>() -> Ignored<T> {
+    Ignored::default()
+}
 
 crate::native_table! {
     pub(in crate::modules) fn table<'a> for Hal<'a> as "hal" {
@@ -65,18 +69,18 @@ fn dispatch_indirect<'s>(
 fn create_channel<'s>(
     hal: &mut Hal,
     context: Context<'s>,
-    (device, ..): (DeviceRef<'s>, Hint64, Hint32),
-    group: (Option<Buffer<'s>>, Option<Buffer<'s>>, Hint32, Hint32),
+    _: Ignored<(DeviceRef<'s>, i64, i32)>,
+    group: Ignored<(Buffer<'s>, Buffer<'s>, i32, i32)>,
 ) -> Result<Owned<'s, Object<'s>>, Fault> {
-    devices::create_channel(hal, context, (device, 0, 0), group)
+    devices::create_channel(hal, context, ignored(), group)
 }
 
 fn split_channel<'s>(
     hal: &mut Hal,
     context: Context<'s>,
-    (channel, colour, key, _): (Option<Object<'s>>, Hint32, Hint32, Hint32),
+    _: Ignored<(Object<'s>, i32, i32, i32)>,
 ) -> Result<Owned<'s, Object<'s>>, Fault> {
-    devices::split_channel(hal, context, (channel, colour, key, 0))
+    devices::split_channel(hal, context, ignored())
 }
 
 fn copy_buffer<'s>(
@@ -85,7 +89,7 @@ fn copy_buffer<'s>(
     bindings: (CommandBuffer<'s>, u32, u32),
     (source, target, length): ((Target<'s>, u64), (Target<'s>, u64), u64),
 ) -> Done {
-    commands::copy_buffer(hal, context, bindings, source, target, (length, 0))
+    commands::copy_buffer(hal, context, bindings, source, target, (length, ignored()))
 }
 
 fn execution_barrier(
@@ -104,7 +108,7 @@ fn fill_buffer<'s>(
     target: (Target<'s>, u64, u64, u32),
     (pattern, size): (u32, u32),
 ) -> Done {
-    commands::fill_buffer(hal, context, recording, target, (pattern.into(), size, 0))
+    commands::fill_buffer(hal, context, recording, target, (pattern.into(), size, ignored()))
 }
 
 fn update_buffer<'s>(
@@ -114,7 +118,13 @@ fn update_buffer<'s>(
     source: (Buffer<'s>, u64),
     (buffer, offset, length, binding): (Target<'s>, u64, u64, u32),
 ) -> Done {
-    commands::update_buffer(hal, context, recording, source, (buffer, offset, length, binding, 0))
+    commands::update_buffer(
+        hal,
+        context,
+        recording,
+        source,
+        (buffer, offset, length, binding, ignored()),
+    )
 }
 
 fn alloca<'s>(
@@ -123,7 +133,7 @@ fn alloca<'s>(
     queue: Queue<'s>,
     (_, memory, usage, length): (Hint32, Hint32, Hint32, u64),
 ) -> NewBuffer<'s> {
-    queue::alloca(hal, context, queue, (0, memory, usage), (length, 0))
+    queue::alloca(hal, context, queue, (ignored(), memory, usage), (length, ignored()))
 }
 
 fn dealloca(_: &mut Hal, _: Context, queue: Queue, _: HalBuffer) -> Done {
@@ -139,7 +149,7 @@ fn execute<'s>(
 ) -> Progress {
     for recording in recordings.skip(context.progress().get() as usize) {
         let unsignalled = (device, affinity, wait, None);
-        if queue::execute(hal, context, unsignalled, (recording?, 0))?.is_pending() {
+        if queue::execute(hal, context, unsignalled, (recording?, ignored()))?.is_pending() {
             return Ok(Poll::Pending);
         }
         context.suspended().clear();
@@ -155,7 +165,7 @@ fn execute_indirect<'s>(
     recording: CommandBuffer<'s>,
     table: Repeated<'s, (Target<'s>, u64, u64)>,
 ) -> Progress {
-    queue::execute_indirect(hal, context, queue, (recording, 0), table)
+    queue::execute_indirect(hal, context, queue, (recording, ignored()), table)
 }
 
 fn transfer<'s, From: Handle<'s>, To: Handle<'s>>(
@@ -165,7 +175,7 @@ fn transfer<'s, From: Handle<'s>, To: Handle<'s>>(
     (source, target): ((From, u64), (To, u64)),
     (length, _): (u64, Hint32),
 ) -> Progress {
-    queue::transfer(hal, context, queue, source, target, (length, 0))
+    queue::transfer(hal, context, queue, source, target, (length, ignored()))
 }
 
 fn create_executable<'s>(
@@ -174,11 +184,11 @@ fn create_executable<'s>(
     device: DeviceRef<'s>,
     contents: (Buffer<'s>, Buffer<'s>, Option<Buffer<'s>>),
 ) -> Result<Owned<'s, Executable<'s>>, Fault> {
-    devices::create_executable(hal, context, (device, 0), contents)
+    devices::create_executable(hal, context, (device, ignored()), contents)
 }
 
 fn wait(hal: &mut Hal, context: Context, timeout: i32, all: Fences) -> Result<i32, Fault> {
-    fences::wait(hal, context, (timeout, 0), all)
+    fences::wait(hal, context, (timeout, ignored()), all)
 }
 
 fn create_fence<'s>(
@@ -186,7 +196,7 @@ fn create_fence<'s>(
     context: Context<'s>,
     (device, _): (DeviceRef<'s>, Hint32),
 ) -> Result<Owned<'s, Fence<'s>>, Fault> {
-    fences::create(hal, context, (device, 0))
+    fences::create(hal, context, (device, ignored()))
 }
 
 fn join<'s>(
@@ -194,5 +204,5 @@ fn join<'s>(
     context: Context<'s>,
     all: Fences<'s>,
 ) -> Result<Option<Owned<'s, Fence<'s>>>, Fault> {
-    fences::join(hal, context, 0, all)
+    fences::join(hal, context, ignored(), all)
 }

@@ -22,28 +22,52 @@ impl Hal<'_> {
         Ok(Buffer::aligned(store, Kind::HAL_BUFFER, length, self.alignment())?.assume())
     }
 
-    /// A copy of `bytes` for `device`, unless it can use them where they are.
+    /// A writable copy of `bytes` for `device`, unless it can read them where they are.
     pub fn copy_for<'s>(
         &mut self,
         store: &'s Store<'s>,
         device: u32,
         bytes: Span<'_>,
     ) -> Result<Option<Owned<'s, Buffer<'s>>>, Fault> {
-        if bytes.as_ptr().addr() & (self.alignment() - 1) == 0 && !self.has_memory(device) {
+        self.copy_if(false, store, device, bytes)
+    }
+
+    /// As [`Hal::copy_for`], for an input, which the first device may also write.
+    pub fn copy_of_input<'s>(
+        &mut self,
+        store: &'s Store<'s>,
+        bytes: Span<'_>,
+    ) -> Result<Option<Owned<'s, Buffer<'s>>>, Fault> {
+        let is_guarded = bytes.is_writable() || self.devices.iter().all(|it| it.checks_writes());
+        self.copy_if(!is_guarded, store, 0, bytes)
+    }
+
+    fn copy_if<'s>(
+        &mut self,
+        must: bool,
+        store: &'s Store<'s>,
+        device: u32,
+        bytes: Span<'_>,
+    ) -> Result<Option<Owned<'s, Buffer<'s>>>, Fault> {
+        let is_aligned = bytes.as_ptr().addr() & (self.alignment() - 1) == 0;
+        if !must && is_aligned && !self.has_memory(device) {
             return Ok(None);
         }
         let copy = self.allocate(store, device, bytes.len() as u64)?.assume::<Buffer>();
         self.write(bytes, BufferRange::whole(*copy))?;
-        if !bytes.is_writable() {
-            copy.forbid_writes();
-        }
         Ok(Some(copy))
     }
 
     /// A buffer for `device` with the bytes of `source`: those very bytes, where it can use them.
     pub fn import<'s>(&mut self, device: u32, source: BufferRange<'s>) -> NewBuffer<'s> {
-        let copy = self.copy_for(source.parts().0.object().store(), device, source.span()?)?;
-        Ok(copy.map_or_else(|| source.share(Kind::HAL_BUFFER), Ok)?.assume())
+        let buffer = source.parts().0;
+        let Some(copy) = self.copy_for(buffer.object().store(), device, source.span()?)? else {
+            return Ok(source.share(Kind::HAL_BUFFER)?.assume());
+        };
+        if !buffer.is_writable() {
+            copy.forbid_writes();
+        }
+        Ok(copy.assume())
     }
 
     /// A copy of `source`, wherever that is, in the arena.
@@ -75,7 +99,7 @@ impl Hal<'_> {
             check_copy(source.len() as u64, target.len(), buffer.is_writable())?;
             return memory.write(buffer.object().store(), source, target.on_device()?);
         }
-        target.span()?.copy_from(source)
+        target.writable_span()?.copy_from(source)
     }
 
     /// Programs pass buffers between devices that share the host's memory, so the strictest counts.

@@ -20,7 +20,7 @@ pub fn trace<'s>(
     key: Buffer<'s>,
     views: Repeated<'s, BufferView<'s>>,
 ) -> Result<(), Fault> {
-    if hal.tracer.is_none() {
+    if !cfg!(feature = "messages") || hal.tracer.is_none() {
         return Ok(());
     }
     let key = Text::<250>::from_bytes(key.span().bytes());

@@ -72,7 +72,7 @@ pub fn dim(_: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result
 fn tensor_type(store: &Store, element: u32, dims: Repeated<u64>) -> Result<TensorType, Fault> {
     let mut shape = Shape::default();
     for dim in dims {
-        shape.push(dim?).map_err(|error| store.report(error))?;
+        shape.push(dim?).map_err(|(what, most)| store.report_limit(what, most))?;
     }
     Ok(TensorType { shape, element: ElementType::from_code(element) })
 }

@@ -2,8 +2,6 @@
 //!
 //! Loads, stores and fills count in elements; the others count in bytes.
 
-use core::hash::Hasher;
-
 use bytemuck::Pod;
 
 use super::{Machine, Reader};
@@ -12,27 +10,33 @@ use crate::memory::{Buffer, Kind, Span};
 use crate::vm::isa::{Class, Op, Scalar};
 
 /// The key of `vm.buffer.hash`, which is SipHash-2-4 with the bytes 0 to 15.
+#[cfg(feature = "hash")]
 const HASH_KEY: (u64, u64) = (0x0706_0504_0302_0100, 0x0F0E_0D0C_0B0A_0908);
 
 impl<'s> Reader<'s> {
-    #[inline(always)]
+    #[inline]
     fn span(&mut self) -> Result<Span<'s>, Fault> {
         Ok(self.slot().require::<Buffer>()?.span())
     }
 
-    #[inline(always)]
+    #[inline]
+    fn writable_span(&mut self) -> Result<Span<'s>, Fault> {
+        self.slot().require::<Buffer>()?.writable_span()
+    }
+
+    #[inline]
     pub(super) fn load<T: Pod, R: Scalar>(&mut self, widen: impl Fn(T) -> R) -> Result<(), Fault> {
         let value = self.span()?.get(self.input())?;
         self.output(widen(value));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn store<A: Scalar, T: Pod>(
         &mut self,
         narrow: impl Fn(A) -> T,
     ) -> Result<(), Fault> {
-        self.span()?.set(self.input(), narrow(self.input()))
+        self.writable_span()?.set(self.input(), narrow(self.input()))
     }
 
     /// A buffer, an offset and a length.
@@ -41,9 +45,10 @@ impl<'s> Reader<'s> {
     }
 
     /// Two buffers with an offset each, and one length.
-    fn ranges(&mut self) -> Result<(Span<'s>, Span<'s>), Fault> {
+    fn ranges(&mut self, writes_second: bool) -> Result<(Span<'s>, Span<'s>), Fault> {
         let (first, offset) = (self.span()?, self.input());
-        let second = self.range()?;
+        let second = if writes_second { self.writable_span()? } else { self.span()? };
+        let second = second.slice(self.input(), self.input())?;
         Ok((first.slice(offset, second.len() as u64)?, second))
     }
 }
@@ -66,16 +71,18 @@ impl<'s> Machine<'s> {
                 read.output(length as u64);
             }
             Op::BufferCopy => {
-                let (source, target) = read.ranges()?;
+                let (source, target) = read.ranges(true)?;
                 target.copy_from(source)?;
                 fuel.spend_on_bytes(target.len());
             }
             Op::BufferCompare => {
-                let (left, right) = read.ranges()?;
+                let (left, right) = read.ranges(false)?;
                 read.output(u32::from(left.bytes().eq(right.bytes())));
                 fuel.spend(left.len() as u64 / 4);
             }
+            #[cfg(feature = "hash")]
             Op::BufferHash => {
+                use core::hash::Hasher;
                 let span = read.range()?;
                 let mut hasher = siphasher::sip::SipHasher24::new_with_keys(HASH_KEY.0, HASH_KEY.1);
                 span.bytes().for_each(|byte| hasher.write(&[byte]));
@@ -89,7 +96,7 @@ impl<'s> Machine<'s> {
                     Op::BufferFillI32 | Op::BufferFillF32 => (4, Class::Word),
                     _ => (8, Class::Wide),
                 };
-                let target = read.span()?.elements(size, read.input(), read.input())?;
+                let target = read.writable_span()?.elements(size, read.input(), read.input())?;
                 target.fill(read.input_bits(class), size)?;
                 fuel.spend_on_bytes(target.len());
             }

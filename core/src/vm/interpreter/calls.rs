@@ -6,7 +6,7 @@ use super::{Flow, Machine, Reader, Stop};
 use crate::format::{Signature, ValueType};
 use crate::memory::{Kind, Owned};
 use crate::vm::isa::{Cursor, IMPORT_BIT, Op, RegisterList};
-use crate::vm::native::{Arguments, Context, Destinations, NativeCall, NativeModule};
+use crate::vm::native::{Arguments, NativeCall, NativeModule, Site};
 use crate::vm::{Frame, Instance, Item, List};
 use crate::{Error, Fault, Text};
 
@@ -39,11 +39,9 @@ impl<'s> Machine<'s> {
             return self.call_bytecode(instance, link.function.into(), arguments, result_list);
         }
         let native = natives.get_mut(usize::from(link.module)).ok_or(Fault::AbsentImport)?;
-        let mut call = NativeCall {
-            context: Context(self.frame),
-            arguments: Arguments::new(self.registers, arguments, segments),
-            destinations: Destinations::new(self.registers, results),
-        };
+        let site =
+            Site { frame: self.frame, registers: &self.registers, arguments, segments, results };
+        let mut call = NativeCall(Arguments::new(&site));
         if native.call(link.function, &mut call)? == Poll::Pending {
             self.store.fuel().spend(1);
             return Ok(self.pause(start));
@@ -65,7 +63,7 @@ impl<'s> Machine<'s> {
         let parameters =
             instance.module().signature(function).unwrap_or_default().argument_registers();
         for ((argument, to), from) in parameters.zip(arguments.iter()) {
-            callee.registers().copy(argument.class(), to, self.registers, from);
+            callee.registers().copy(argument.class(), to, &self.registers, from);
         }
         arguments.iter().for_each(|register| self.registers.end_use(register));
         self.fiber.start(callee);
@@ -85,7 +83,7 @@ impl<'s> Machine<'s> {
         let destinations = Cursor::new(code, result_list).list();
         let types = self.signature(self.frame.function()).result_types();
         for ((result, from), to) in types.zip(values.iter()).zip(destinations.iter()) {
-            caller.registers().copy(result.class(), to, self.registers, from);
+            caller.registers().copy(result.class(), to, &self.registers, from);
         }
         self.fiber.0.set(caller);
         Ok(Flow::OtherFrame)

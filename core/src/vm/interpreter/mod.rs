@@ -9,7 +9,7 @@ mod objects;
 
 use core::cell::Cell;
 
-use super::isa::{Class, Cursor, Edge, Op, REF_BIT, Scalar, ScalarVisitor};
+use super::isa::{Class, Cursor, Edge, Field, Op, REF_BIT, Scalar, ScalarVisitor};
 use super::native::NativeModule;
 use super::{Frame, Instance, List, Registers};
 use crate::Fault;
@@ -60,12 +60,12 @@ impl<'s> Breakpoints<'s> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn contains(&self, offset: u32) -> bool {
         self.bit(offset).is_some_and(|(word, mask)| word.get() & mask != 0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn bit(&self, offset: u32) -> Option<(&Cell<u32>, u32)> {
         let bit = offset / Self::BYTES_PER_BIT;
         Some((self.bits.get(bit as usize / 32)?, 1 << (bit % 32)))
@@ -200,6 +200,7 @@ impl<'s> Machine<'s> {
                         return Ok(Flow::Stop(Stop::Breakpoint));
                     }
                 }
+                _ if op.is_scalar() && cfg!(target_os = "none") => read.evaluate(op)?,
                 _ if op.is_scalar() => op.visit(&mut read)?,
                 _ => {
                     // A copy lets the hot loop's own reader stay in machine registers.
@@ -266,19 +267,19 @@ impl<'s> Machine<'s> {
         Flow::Stop(Stop::Paused)
     }
 
-    #[inline(always)]
+    #[inline]
     fn reader(&self, position: u32) -> Reader<'s> {
         Reader { cursor: Cursor::new(self.code, position), registers: self.registers }
     }
 }
 
 impl<'s> Reader<'s> {
-    #[inline(always)]
+    #[inline]
     fn input<T: Scalar>(&mut self) -> T {
         self.registers.get(self.cursor.u16())
     }
 
-    #[inline(always)]
+    #[inline]
     fn output<T: Scalar>(&mut self, value: T) {
         self.registers.set(self.cursor.u16(), value);
     }
@@ -291,13 +292,27 @@ impl<'s> Reader<'s> {
         self.registers.set_bits(class, self.cursor.u16(), bits);
     }
 
+    /// Runs a scalar instruction from its row in the table: slower than code of its own for each,
+    /// and a third of the size.
+    fn evaluate(&mut self, op: Op) -> Result<(), Fault> {
+        let mut operands = [0; 3];
+        for (field, index) in op.fields().iter().zip(0..) {
+            match *field {
+                Field::In(class) => operands[index % 3] = self.input_bits(class),
+                Field::Out(class) => self.output_bits(class, op.evaluate(operands)?),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// The next operand, a ref register.
-    #[inline(always)]
+    #[inline]
     fn slot(&mut self) -> Slot<'s> {
         self.registers.slot(self.cursor.u16())
     }
 
-    #[inline(always)]
+    #[inline]
     fn follow(&mut self, edge: Edge<'_>) {
         for (from, to) in edge.copies() {
             if from & REF_BIT == 0 {
@@ -314,40 +329,40 @@ impl<'s> Reader<'s> {
 impl ScalarVisitor for &mut Reader<'_> {
     type Output = Result<(), Fault>;
 
-    #[inline(always)]
+    #[inline]
     fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> Self::Output {
         let ([a, result], registers) = (self.cursor.registers(), self.registers);
         registers.set(result, f(registers.get(a)));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output {
         let ([a, b, result], registers) = (self.cursor.registers(), self.registers);
         registers.set(result, f(registers.get(a), registers.get(b)));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> Self::Output {
         let ([a, b, c, result], registers) = (self.cursor.registers(), self.registers);
         registers.set(result, f(registers.get(a), registers.get(b), registers.get(c)));
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn slow_unary<A: Scalar>(self, f: fn(A) -> A) -> Self::Output {
         let [a, result] = self.cursor.registers();
-        call_unary(self.registers, f, a, result);
+        call_unary(&self.registers, f, a, result);
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn slow_binary<A: Scalar, B: Scalar>(self, f: fn(A, B) -> A) -> Self::Output {
         self.binary(f)
     }
 
-    #[inline(always)]
+    #[inline]
     fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> Self::Output {
         let (dividend, divisor): (A, A) = (self.input(), self.input());
         if divisor.to_register() == 0 {
@@ -364,6 +379,6 @@ impl ScalarVisitor for &mut Reader<'_> {
 
 /// One copy for all library functions keeps the interpreter's loop small.
 #[inline(never)]
-fn call_unary<A: Scalar>(registers: Registers<'_>, f: fn(A) -> A, operand: u16, result: u16) {
+fn call_unary<A: Scalar>(registers: &Registers<'_>, f: fn(A) -> A, operand: u16, result: u16) {
     registers.set(result, f(registers.get(operand)));
 }

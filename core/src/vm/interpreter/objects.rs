@@ -2,8 +2,8 @@
 
 use super::{Machine, Reader};
 use crate::Fault;
-use crate::memory::{Buffer, Handle, Kind, Object, Owned, Slot, Span};
-use crate::vm::isa::{Class, IMPORT_BIT, Op, RegisterList};
+use crate::memory::{Buffer, Handle, Kind, Object, Owned, Slot};
+use crate::vm::isa::{Class, Field, IMPORT_BIT, Op, RegisterList};
 use crate::vm::{Item, List};
 
 type Ref<'s> = Option<Owned<'s, Object<'s>>>;
@@ -13,26 +13,19 @@ impl<'s> Machine<'s> {
         use Class::{Wide, Word};
         use Op::*;
         match op {
-            GlobalLoadI32 | GlobalLoadF32 => self.load_global(Word, read.cursor.u32(), read),
-            GlobalLoadI64 | GlobalLoadF64 => self.load_global(Wide, read.cursor.u32(), read),
-            GlobalStoreI32 | GlobalStoreF32 => self.store_global(Word, read.cursor.u32(), read),
-            GlobalStoreI64 | GlobalStoreF64 => self.store_global(Wide, read.cursor.u32(), read),
-            GlobalLoadIndirectI32 | GlobalLoadIndirectF32 => {
-                self.load_global(Word, read.input(), read)
-            }
-            GlobalLoadIndirectI64 | GlobalLoadIndirectF64 => {
-                self.load_global(Wide, read.input(), read)
-            }
-            GlobalStoreIndirectI32 | GlobalStoreIndirectF32 => {
-                self.store_global(Word, read.input(), read)
-            }
-            GlobalStoreIndirectI64 | GlobalStoreIndirectF64 => {
-                self.store_global(Wide, read.input(), read)
-            }
-            GlobalLoadRef => self.load_ref_global(read.cursor.u32(), read),
-            GlobalLoadIndirectRef => self.load_ref_global(read.input(), read),
-            GlobalStoreRef => self.store_ref_global(read.cursor.u32(), read),
-            GlobalStoreIndirectRef => self.store_ref_global(read.input(), read),
+            GlobalLoadI32 | GlobalLoadF32 | GlobalLoadI64 | GlobalLoadF64 | GlobalLoadRef
+            | GlobalStoreI32 | GlobalStoreF32 | GlobalStoreI64 | GlobalStoreF64
+            | GlobalStoreRef => self.global_op(op, read.cursor.u32(), read),
+            GlobalLoadIndirectI32
+            | GlobalLoadIndirectF32
+            | GlobalLoadIndirectI64
+            | GlobalLoadIndirectF64
+            | GlobalLoadIndirectRef
+            | GlobalStoreIndirectI32
+            | GlobalStoreIndirectF32
+            | GlobalStoreIndirectI64
+            | GlobalStoreIndirectF64
+            | GlobalStoreIndirectRef => self.global_op(op, read.input(), read),
             ListGetI32 => get_number(Kind::I32, Word, read),
             ListGetI64 => get_number(Kind::I64, Wide, read),
             ListGetF32 => get_number(Kind::F32, Word, read),
@@ -49,7 +42,7 @@ impl<'s> Machine<'s> {
     }
 
     fn ref_op(&self, op: Op, read: &mut Reader<'s>) -> Result<(), Fault> {
-        let registers = read.registers;
+        let registers = &self.registers;
         match op {
             Op::ConstRefZero => read.slot().clear(),
             Op::ConstRefRodata => {
@@ -130,33 +123,28 @@ impl<'s> Machine<'s> {
         Ok(())
     }
 
-    fn load_global(&self, class: Class, offset: u32, read: &mut Reader<'s>) -> Result<(), Fault> {
-        let global = self.global(class, offset)?;
-        let bits = if class == Class::Wide { global.get(0)? } else { global.get::<u32>(0)?.into() };
-        read.output_bits(class, bits);
-        Ok(())
-    }
-
-    fn store_global(&self, class: Class, offset: u32, read: &mut Reader<'s>) -> Result<(), Fault> {
-        let global = self.global(class, offset)?;
-        global.fill(read.input_bits(class), global.len())
-    }
-
-    fn global(&self, class: Class, offset: u32) -> Result<Span<'s>, Fault> {
+    /// The last operand says whether the global is read or written, and its class.
+    fn global_op(&self, op: Op, place: u32, read: &mut Reader<'s>) -> Result<(), Fault> {
+        let (is_load, class) = match op.fields().last() {
+            Some(&Field::Out(class)) => (true, class),
+            Some(&Field::In(class)) => (false, class),
+            _ => return Err(Fault::Unsupported),
+        };
+        if class == Class::Ref {
+            let (global, kind) = (self.instance.ref_global(place)?, self.kind(read));
+            let (slot, value) = match is_load {
+                true => (read.slot(), global.get().map(Handle::retain)),
+                false => (global, read.registers.take_ref(read.cursor.u16())),
+            };
+            return put_checked(slot, kind, value);
+        }
         let size = if class == Class::Wide { 8 } else { 4 };
-        self.instance.globals(&self.module).slice(offset.into(), size)
-    }
-
-    fn load_ref_global(&self, index: u32, read: &mut Reader<'s>) -> Result<(), Fault> {
-        let value = self.instance.ref_global(index)?.get().map(Handle::retain);
-        let kind = self.kind(read);
-        put_checked(read.slot(), kind, value)
-    }
-
-    fn store_ref_global(&self, index: u32, read: &mut Reader<'s>) -> Result<(), Fault> {
-        let kind = self.kind(read);
-        let value = read.registers.take_ref(read.cursor.u16());
-        put_checked(self.instance.ref_global(index)?, kind, value)
+        let global = self.instance.globals(&self.module).slice(place.into(), size)?;
+        if !is_load {
+            return global.fill(read.input_bits(class), global.len());
+        }
+        read.output_bits(class, global.little_endian());
+        Ok(())
     }
 
     /// The next operand, a type.

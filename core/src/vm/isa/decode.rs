@@ -42,7 +42,7 @@ impl<'c> Cursor<'c> {
     }
 
     /// Reads an opcode with its prefix. `None` if no instruction has it.
-    #[inline(always)]
+    #[inline]
     pub fn op(&mut self) -> Option<Op> {
         match self.array() {
             [prefix @ (F32_PREFIX | F64_PREFIX)] => Op::decode(Some(prefix), self.array::<1>()[0]),
@@ -56,38 +56,38 @@ impl<'c> Cursor<'c> {
     }
 
     /// Reads a register's number, or a count.
-    #[inline(always)]
+    #[inline]
     pub fn u16(&mut self) -> u16 {
         u16::from_le_bytes(self.array())
     }
 
     /// Reads several registers' numbers.
-    #[inline(always)]
+    #[inline]
     pub fn registers<const N: usize>(&mut self) -> [u16; N] {
         let pairs = self.bytes(2 * N).as_chunks().0;
         pairs.try_into().map_or([0; N], |pairs: [[u8; 2]; N]| bytemuck::cast(pairs))
     }
 
     /// Reads an offset, a table position or a 32-bit constant.
-    #[inline(always)]
+    #[inline]
     pub fn u32(&mut self) -> u32 {
         u32::from_le_bytes(self.array())
     }
 
     /// Reads a 64-bit constant.
-    #[inline(always)]
+    #[inline]
     pub fn u64(&mut self) -> u64 {
         u64::from_le_bytes(self.array())
     }
 
     /// Reads a list of registers.
-    #[inline(always)]
+    #[inline]
     pub fn list(&mut self) -> RegisterList<'c> {
         self.counted(2)
     }
 
     /// Reads a branch target and its copies.
-    #[inline(always)]
+    #[inline]
     pub fn edge(&mut self) -> Edge<'c> {
         Edge { target: self.u32(), copies: self.counted(4) }
     }
@@ -99,21 +99,21 @@ impl<'c> Cursor<'c> {
         self.bytes(length.into())
     }
 
-    #[inline(always)]
+    #[inline]
     fn counted(&mut self, item_size: usize) -> RegisterList<'c> {
         self.position += self.position % 2;
         let count = usize::from(self.u16());
         RegisterList(self.bytes(count * item_size).as_chunks().0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn bytes(&mut self, length: usize) -> &'c [u8] {
         let start = self.position;
         self.position = start.wrapping_add(length);
         self.code.get(start..self.position).unwrap_or_default()
     }
 
-    #[inline(always)]
+    #[inline]
     fn array<const N: usize>(&mut self) -> [u8; N] {
         self.bytes(N).try_into().unwrap_or([0; N])
     }

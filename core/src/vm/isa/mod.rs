@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod decode;
+mod math;
 mod scalar;
 mod table;
 
@@ -71,4 +72,27 @@ pub enum Field {
     Cases,
     /// A `u16` length, then that many bytes.
     Text,
+}
+
+impl Field {
+    /// A number that no other field has, since constants cannot use `==`.
+    const fn code(self) -> u8 {
+        match self {
+            Self::In(class) => class as u8,
+            Self::Out(class) => 3 + class as u8,
+            Self::Immediate(class) => 6 + class as u8,
+            Self::Global(class) => 9 + class as u8,
+            Self::Choices(class) => 12 + class as u8,
+            Self::Type => 15,
+            Self::Rodata => 16,
+            Self::Function => 17,
+            Self::Inputs => 18,
+            Self::Outputs => 19,
+            Self::Segments => 20,
+            Self::Target => 21,
+            Self::Edge => 22,
+            Self::Cases => 23,
+            Self::Text => 24,
+        }
+    }
 }

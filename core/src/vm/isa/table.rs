@@ -8,6 +8,7 @@ use super::Field::{
     self, Cases, Choices, Edge, Function, Global, Immediate, In, Inputs, Out, Outputs, Rodata,
     Segments, Target, Text, Type,
 };
+use super::math;
 use super::scalar::{Float, Scalar, ScalarVisitor};
 
 pub(super) const F32_PREFIX: u8 = 0xE0;
@@ -30,6 +31,32 @@ const fn dense(code: u16) -> u16 {
 fn differ<T: PartialOrd>(a: T, b: T) -> bool {
     a.lt(&b) | a.gt(&b)
 }
+
+/// The fields of all instructions, with each distinct row of them stored once.
+struct Shapes {
+    fields: [Field; 176],
+    /// Where each instruction's row starts, and its length.
+    places: [[u8; 2]; COUNT],
+}
+
+static SHAPES: Shapes = {
+    let mut shapes = Shapes { fields: [Text; _], places: [[0; 2]; COUNT] };
+    let (mut op, mut stored) = (0, 0);
+    while op < COUNT {
+        let row = Op::ALL[op].listed_fields();
+        let (mut start, mut matched) = (0, 0);
+        while matched < row.len() {
+            if start + matched == stored {
+                (shapes.fields[stored], stored) = (row[matched], stored + 1);
+            }
+            let is_same = shapes.fields[start + matched].code() == row[matched].code();
+            (start, matched) = if is_same { (start, matched + 1) } else { (start + 1, 0) };
+        }
+        shapes.places[op] = [start as u8, row.len() as u8];
+        op += 1;
+    }
+    shapes
+};
 
 macro_rules! instructions {
     (
@@ -54,6 +81,20 @@ macro_rules! instructions {
                 all
             };
 
+            /// The instruction for which `op as u16` is `number`.
+            #[inline]
+            #[allow(non_upper_case_globals)]
+            pub const fn numbered(number: u16) -> Option<Op> {
+                // This compiles to one comparison, where `ALL` would be a table in flash.
+                $(const $name: u16 = Op::$name as u16;)*
+                $(const $scalar: u16 = Op::$scalar as u16;)*
+                match number {
+                    $($name => Some(Op::$name),)*
+                    $($scalar => Some(Op::$scalar),)*
+                    _ => None,
+                }
+            }
+
             /// The instruction's name, without `vm.` before it.
             pub const fn mnemonic(self) -> &'static str {
                 match self {
@@ -62,8 +103,7 @@ macro_rules! instructions {
                 }
             }
 
-            /// What follows the opcode, in order.
-            pub const fn fields(self) -> &'static [Field] {
+            const fn listed_fields(self) -> &'static [Field] {
                 match self {
                     $(Op::$name => &[$($field),*],)*
                     $(Op::$scalar => &[$(In(<$type>::CLASS),)* Out(<$result>::CLASS)],)*
@@ -79,8 +119,8 @@ macro_rules! instructions {
             #[inline(always)]
             pub fn visit<V: ScalarVisitor>(self, visitor: V) -> V::Output {
                 match self {
-                    $(Op::$scalar if const { Op::$scalar.is_built() } => {
-                        visitor.$form(|$($operand: $type),*| -> $result { $meaning })
+                    $(Op::$scalar if const { Op::$scalar.missing_feature().is_none() } => {
+                        visitor.$form(#[inline(always)] |$($operand: $type),*| -> $result { $meaning })
                     })*
                     _ => visitor.other(),
                 }
@@ -94,11 +134,18 @@ impl Op {
     #[inline(always)]
     pub(super) fn decode(prefix: Option<u8>, opcode: u8) -> Option<Op> {
         let (first, end) = match prefix {
-            None => (0, FIRST_F32.into()),
-            Some(F32_PREFIX) => (FIRST_F32.into(), FIRST_F64.into()),
-            Some(_) => (FIRST_F64.into(), COUNT),
+            None => (0, FIRST_F32),
+            Some(F32_PREFIX) => (FIRST_F32, FIRST_F64),
+            Some(_) => (FIRST_F64, COUNT as u16),
         };
-        Self::ALL[first..end].get(usize::from(opcode)).copied()
+        Some(first + u16::from(opcode)).filter(|&number| number < end).and_then(Self::numbered)
+    }
+
+    /// What follows the opcode, in order.
+    #[inline]
+    pub fn fields(self) -> &'static [Field] {
+        let [start, count] = SHAPES.places[self as usize].map(usize::from);
+        SHAPES.fields.get(start..start + count).unwrap_or_default()
     }
 
     /// The prefix byte, if there is one, and the opcode.
@@ -110,9 +157,13 @@ impl Op {
         }
     }
 
-    /// Whether this build can run the instruction.
-    pub const fn is_built(self) -> bool {
-        cfg!(feature = "f64") || (self as u16) < FIRST_F64
+    /// The cargo feature that the instruction needs, if this build leaves it out.
+    pub const fn missing_feature(self) -> Option<&'static str> {
+        match self {
+            Self::BufferHash if !cfg!(feature = "hash") => Some("hash"),
+            _ if self as u16 >= FIRST_F64 && !cfg!(feature = "f64") => Some("f64"),
+            _ => None,
+        }
     }
 
     /// Whether the instruction is the last of its block.
@@ -305,22 +356,22 @@ instructions! {
         0xE017 CastF32Ui32 "cast.f32.ui32" unary(a: f32) -> u32 = a as u32;
         0xE018 BitcastI32F32 "bitcast.i32.f32" unary(a: u32) -> u32 = a;
         0xE019 BitcastF32I32 "bitcast.f32.i32" unary(a: u32) -> u32 = a;
-        0xE01A AtanF32 "atan.f32" slow_unary(a: f32) -> f32 = libm::atanf(a);
-        0xE01B Atan2F32 "atan2.f32" slow_binary(a: f32, b: f32) -> f32 = libm::atan2f(a, b);
-        0xE01C CosF32 "cos.f32" slow_unary(a: f32) -> f32 = libm::cosf(a);
-        0xE01D SinF32 "sin.f32" slow_unary(a: f32) -> f32 = libm::sinf(a);
-        0xE01E ExpF32 "exp.f32" slow_unary(a: f32) -> f32 = libm::expf(a);
-        0xE01F Exp2F32 "exp2.f32" slow_unary(a: f32) -> f32 = libm::exp2f(a);
-        0xE020 Expm1F32 "expm1.f32" slow_unary(a: f32) -> f32 = libm::expm1f(a);
-        0xE021 LogF32 "log.f32" slow_unary(a: f32) -> f32 = libm::logf(a);
+        0xE01A AtanF32 "atan.f32" slow_unary(a: f32) -> f32 = math::atan2(a, 1.0);
+        0xE01B Atan2F32 "atan2.f32" slow_binary(a: f32, b: f32) -> f32 = math::atan2(a, b);
+        0xE01C CosF32 "cos.f32" slow_unary(a: f32) -> f32 = math::cos(a);
+        0xE01D SinF32 "sin.f32" slow_unary(a: f32) -> f32 = math::sin(a);
+        0xE01E ExpF32 "exp.f32" unary(a: f32) -> f32 = math::exp(a);
+        0xE01F Exp2F32 "exp2.f32" unary(a: f32) -> f32 = math::exp2(a);
+        0xE020 Expm1F32 "expm1.f32" unary(a: f32) -> f32 = math::expm1(a);
+        0xE021 LogF32 "log.f32" unary(a: f32) -> f32 = math::log(a);
         0xE022 Log10F32 "log10.f32" slow_unary(a: f32) -> f32 = libm::log10f(a);
-        0xE023 Log1pF32 "log1p.f32" slow_unary(a: f32) -> f32 = libm::log1pf(a);
-        0xE024 Log2F32 "log2.f32" slow_unary(a: f32) -> f32 = libm::log2f(a);
+        0xE023 Log1pF32 "log1p.f32" unary(a: f32) -> f32 = math::log1p(a);
+        0xE024 Log2F32 "log2.f32" unary(a: f32) -> f32 = math::log2(a);
         0xE025 PowF32 "pow.f32" slow_binary(a: f32, b: f32) -> f32 = libm::powf(a, b);
         0xE026 RsqrtF32 "rsqrt.f32" slow_unary(a: f32) -> f32 = 1.0 / libm::sqrtf(a);
         0xE027 SqrtF32 "sqrt.f32" slow_unary(a: f32) -> f32 = libm::sqrtf(a);
-        0xE028 TanhF32 "tanh.f32" slow_unary(a: f32) -> f32 = libm::tanhf(a);
-        0xE029 ErfF32 "erf.f32" slow_unary(a: f32) -> f32 = libm::erff(a);
+        0xE028 TanhF32 "tanh.f32" unary(a: f32) -> f32 = math::tanh(a);
+        0xE029 ErfF32 "erf.f32" unary(a: f32) -> f32 = math::erf(a);
         0xE02A CmpEqF32O "cmp.eq.f32.o" binary(a: f32, b: f32) -> i32 = (a == b).into();
         0xE02B CmpEqF32U "cmp.eq.f32.u" binary(a: f32, b: f32) -> i32 = (!differ(a, b)).into();
         0xE02C CmpNeF32O "cmp.ne.f32.o" binary(a: f32, b: f32) -> i32 = differ(a, b).into();

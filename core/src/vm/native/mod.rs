@@ -46,7 +46,8 @@ pub use foreign::{Foreign, ForeignType};
 #[doc(hidden)]
 pub use letters::Key;
 pub use letters::Letters;
-pub use values::{Arguments, Destinations, Parameter, Repeated, Results};
+pub(super) use values::Site;
+pub use values::{Arguments, Destinations, Ignored, Parameter, Repeated, Results};
 
 /// A named set of native functions. [`native_module!`](crate::native_module) implements this.
 pub trait NativeModule: Send {
@@ -60,7 +61,7 @@ pub trait NativeModule: Send {
 
 /// What a native function can reach besides its arguments.
 #[derive(Clone, Copy)]
-pub struct Context<'s>(pub(super) Frame<'s>);
+pub struct Context<'s>(Frame<'s>);
 
 impl<'s> Context<'s> {
     /// The arena and the fuel.
@@ -80,11 +81,7 @@ impl<'s> Context<'s> {
 }
 
 /// One call of a native function, with its arguments still in the caller's registers.
-pub struct NativeCall<'s> {
-    pub(super) context: Context<'s>,
-    pub(super) arguments: Arguments<'s>,
-    pub(super) destinations: Destinations<'s>,
-}
+pub struct NativeCall<'s>(pub(super) Arguments<'s>);
 
 /// A Rust function that can serve as a native function of a module whose state is `State`.
 pub trait NativeFunction<'s, State, Parameters> {
@@ -109,15 +106,16 @@ macro_rules! native_functions {
                 .then(Letters::of(b'_'))
                 .then(Output::LETTERS);
 
-            #[inline(always)]
+            #[inline]
             fn invoke(self, state: &mut State, call: &mut NativeCall<'s>) -> Result<Poll<()>, Fault> {
-                let output = self(state, call.context, $($parameter::read(&mut call.arguments)?),*)?;
+                let arguments = &mut call.0;
+                $(#[allow(non_snake_case)] let $parameter = $parameter::read(arguments);)*
+                arguments.check()?;
+                let output = self(state, Context(arguments.frame()), $($parameter),*)?;
                 if output.is_pending() {
                     return Ok(Poll::Pending);
                 }
-                // A result may land in the register of an argument that is used for the last time.
-                call.arguments.end_uses();
-                output.write(&mut call.destinations);
+                output.write(&mut arguments.destinations());
                 Ok(Poll::Ready(()))
             }
         }

@@ -6,64 +6,86 @@ use core::task::Poll;
 use super::Letters;
 use crate::Fault;
 use crate::memory::{Handle, Object, Owned};
-use crate::vm::Registers;
 use crate::vm::isa::{RegisterList, Scalar};
+use crate::vm::{Frame, Registers};
+
+/// The operands of a call instruction.
+pub(in crate::vm) struct Site<'s> {
+    pub frame: Frame<'s>,
+    pub registers: &'s Registers<'s>,
+    pub arguments: RegisterList<'s>,
+    pub segments: RegisterList<'s>,
+    pub results: RegisterList<'s>,
+}
 
 /// The arguments of a call, read from first to last.
 #[derive(Clone, Copy)]
 pub struct Arguments<'s> {
-    registers: Registers<'s>,
-    list: RegisterList<'s>,
-    segments: RegisterList<'s>,
+    site: &'s Site<'s>,
     next: usize,
     /// How many of the arguments before `next` do not have a segment of their own.
     grouped: isize,
+    /// What was wrong with the first bad argument. Checking once, after all are read, saves flash.
+    fault: Option<Fault>,
 }
 
 impl<'s> Arguments<'s> {
-    pub(in crate::vm) fn new(
-        registers: Registers<'s>,
-        list: RegisterList<'s>,
-        segments: RegisterList<'s>,
-    ) -> Self {
-        Self { registers, list, segments, next: 0, grouped: 0 }
+    pub(in crate::vm) fn new(site: &'s Site<'s>) -> Self {
+        Self { site, next: 0, grouped: 0, fault: None }
     }
 
-    pub(super) fn end_uses(&self) {
-        self.list.iter().for_each(|register| self.registers.end_use(register));
+    /// Ends the arguments' uses first, since a result may land in one of their registers.
+    pub(super) fn destinations(&self) -> Destinations<'s> {
+        self.site.arguments.iter().for_each(|register| self.site.registers.end_use(register));
+        Destinations { site: self.site, next: 0 }
+    }
+
+    pub(super) fn frame(&self) -> Frame<'s> {
+        self.site.frame
     }
 
     fn register(&mut self) -> u16 {
         self.next += 1;
-        self.list.get(self.next - 1).unwrap_or(0)
+        self.site.arguments.get(self.next - 1).unwrap_or(0)
     }
 
     fn number<T: Scalar>(&mut self) -> T {
         let register = self.register();
-        self.registers.get(register)
+        self.site.registers.get(register)
     }
 
-    fn object(&mut self) -> Option<Object<'s>> {
+    fn optional(&mut self, accepts: fn(Object<'s>) -> bool) -> Option<Object<'s>> {
         let register = self.register();
-        self.registers.try_slot(register)?.get()
+        let object = self.site.registers.try_slot(register)?.get()?;
+        if !accepts(object) {
+            self.fault.get_or_insert(Fault::WrongType);
+        }
+        Some(object)
+    }
+
+    fn required(&mut self, accepts: fn(Object<'s>) -> bool) -> Object<'s> {
+        self.optional(accepts).unwrap_or_else(|| {
+            self.fault.get_or_insert(Fault::NullRef);
+            self.site.frame.object()
+        })
+    }
+
+    /// Fails unless all that was read may be used.
+    pub(super) fn check(&self) -> Result<(), Fault> {
+        self.fault.map_or(Ok(()), Err)
     }
 }
 
 /// The registers that a call's results go to, written from first to last.
 pub struct Destinations<'s> {
-    registers: Registers<'s>,
-    list: RegisterList<'s>,
+    site: &'s Site<'s>,
     next: usize,
 }
 
-impl<'s> Destinations<'s> {
-    pub(in crate::vm) fn new(registers: Registers<'s>, list: RegisterList<'s>) -> Self {
-        Self { registers, list, next: 0 }
-    }
-
+impl Destinations<'_> {
     fn register(&mut self) -> u16 {
         self.next += 1;
-        self.list.get(self.next - 1).unwrap_or(0)
+        self.site.results.get(self.next - 1).unwrap_or(0)
     }
 }
 
@@ -72,8 +94,8 @@ impl<'s> Destinations<'s> {
 pub trait Parameter<'s>: Sized {
     /// Its letters in a signature.
     const LETTERS: Letters;
-    /// Reads it, and moves on to the next argument.
-    fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault>;
+    /// Reads it, and moves on. A bad argument gives a stand-in, and the function is not called.
+    fn read(arguments: &mut Arguments<'s>) -> Self;
 }
 
 /// What a native function gives: nothing, a number, an [`Owned`] ref or an `Option` of one, a tuple
@@ -94,8 +116,8 @@ macro_rules! numbers {
         impl<'s> Parameter<'s> for $type {
             const LETTERS: Letters = Letters::of($letter);
             #[inline]
-            fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault> {
-                Ok(arguments.number())
+            fn read(arguments: &mut Arguments<'s>) -> Self {
+                arguments.number()
             }
         }
 
@@ -103,7 +125,7 @@ macro_rules! numbers {
             const LETTERS: Letters = Letters::of($letter);
             fn write(self, destinations: &mut Destinations<'s>) {
                 let register = destinations.register();
-                destinations.registers.set(register, self);
+                destinations.site.registers.set(register, self);
             }
         }
     )*};
@@ -113,16 +135,16 @@ numbers!(i32: b'i' u32: b'i' i64: b'I' u64: b'I' f32: b'f' f64: b'F');
 impl<'s, T: Handle<'s>> Parameter<'s> for T {
     const LETTERS: Letters = Letters::of(b'r');
     #[inline]
-    fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault> {
-        arguments.object().ok_or(Fault::NullRef)?.cast()
+    fn read(arguments: &mut Arguments<'s>) -> Self {
+        T::assume(arguments.required(T::accepts))
     }
 }
 
 impl<'s, T: Handle<'s>> Parameter<'s> for Option<T> {
     const LETTERS: Letters = Letters::of(b'r');
     #[inline]
-    fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault> {
-        arguments.object().map(Object::cast).transpose()
+    fn read(arguments: &mut Arguments<'s>) -> Self {
+        arguments.optional(T::accepts).map(T::assume)
     }
 }
 
@@ -130,7 +152,7 @@ impl<'s, T: Handle<'s>> Results<'s> for Option<Owned<'s, T>> {
     const LETTERS: Letters = Letters::of(b'r');
     fn write(self, destinations: &mut Destinations<'s>) {
         let register = destinations.register();
-        if let Some(slot) = destinations.registers.try_slot(register) {
+        if let Some(slot) = destinations.site.registers.try_slot(register) {
             slot.put(self.map(Owned::assume::<Object>));
         }
     }
@@ -164,9 +186,9 @@ macro_rules! tuples {
     ($([$($item:ident $index:tt)*])*) => {$(
         impl<'s, $($item: Parameter<'s>),*> Parameter<'s> for ($($item,)*) {
             const LETTERS: Letters = Letters::NONE$(.then($item::LETTERS))*;
-            #[inline]
-            fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault> {
-                Ok(($($item::read(arguments)?,)*))
+            #[inline(always)]
+            fn read(arguments: &mut Arguments<'s>) -> Self {
+                ($($item::read(arguments),)*)
             }
         }
 
@@ -180,6 +202,32 @@ macro_rules! tuples {
 }
 tuples!([A 0 B 1] [A 0 B 1 C 2] [A 0 B 1 C 2 D 3] [A 0 B 1 C 2 D 3 E 4]);
 
+/// An argument, or a tuple of them, that the function has no use for. It is not even checked.
+pub struct Ignored<T>(PhantomData<T>);
+
+impl<T> Default for Ignored<T> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T> Clone for Ignored<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Ignored<T> {}
+
+impl<'s, T: Parameter<'s>> Parameter<'s> for Ignored<T> {
+    const LETTERS: Letters = T::LETTERS;
+    #[inline(always)]
+    fn read(arguments: &mut Arguments<'s>) -> Self {
+        arguments.next += const { T::LETTERS.len() };
+        Self::default()
+    }
+}
+
 /// A variadic argument: any number of `T`, which may be a tuple.
 #[derive(Clone)]
 pub struct Repeated<'s, T> {
@@ -191,14 +239,14 @@ pub struct Repeated<'s, T> {
 impl<'s, T: Parameter<'s>> Parameter<'s> for Repeated<'s, T> {
     const LETTERS: Letters = Letters::of(b'C').then(T::LETTERS).then(Letters::of(b'D'));
 
-    fn read(arguments: &mut Arguments<'s>) -> Result<Self, Fault> {
+    fn read(arguments: &mut Arguments<'s>) -> Self {
         let segment = arguments.next.wrapping_add_signed(-arguments.grouped);
-        let left = usize::from(arguments.segments.get(segment).unwrap_or(0));
+        let left = usize::from(arguments.site.segments.get(segment).unwrap_or(0));
         let group = Self { arguments: *arguments, left, item: PhantomData };
         let registers = left * const { T::LETTERS.len() };
         arguments.next += registers;
         arguments.grouped += registers as isize - 1;
-        Ok(group)
+        group
     }
 }
 
@@ -207,10 +255,8 @@ impl<'s, T: Parameter<'s>> Iterator for Repeated<'s, T> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.left = self.left.checked_sub(1)?;
-        // Reading from a copy keeps the position right when an item fails half way.
-        let item = T::read(&mut self.arguments.clone());
-        self.arguments.next += const { T::LETTERS.len() };
-        Some(item)
+        let item = T::read(&mut self.arguments);
+        Some(self.arguments.fault.take().map_or(Ok(item), Err))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -38,6 +38,13 @@ pub fn run<'s>(
         return Ok(Outcome::Refused);
     };
     let steps = &plan.nodes()[summary.first_varying.into()..];
+    // An input that is written moves, which must happen before any address is taken.
+    for target in steps.iter().map(Cell::get).filter(|node| node.role == Role::STORE) {
+        match registers.slot(target.register).require::<Buffer>() {
+            Ok(buffer) if buffer.is_read_only_input() => drop(buffer.writable_span()?),
+            _ => {}
+        }
+    }
     let mut space = Space::new(grid);
     if add_operands(&mut space, steps, &values, registers).is_none() || !space.arrange() {
         return Ok(Outcome::Refused);

@@ -108,7 +108,7 @@ impl Node {
 
     #[inline(always)]
     pub fn op(self) -> Op {
-        Op::ALL.get(usize::from(self.op)).copied().unwrap_or(Op::Block)
+        Op::numbered(self.op).unwrap_or(Op::Block)
     }
 
     /// The instruction, if the node computes one.

@@ -90,10 +90,8 @@ pub(super) fn add<'s>(
     index: &Affine,
     usage: Usage,
 ) -> Result<(), Fault> {
-    if usage == Usage::Write && !buffer.span().is_writable() {
-        return Err(Fault::ReadOnly);
-    }
-    space.add(buffer.span(), size, index, usage).ok_or(Fault::OutOfBounds)
+    let span = if usage == Usage::Write { buffer.writable_span()? } else { buffer.span() };
+    space.add(span, size, index, usage).ok_or(Fault::OutOfBounds)
 }
 
 #[inline(never)]

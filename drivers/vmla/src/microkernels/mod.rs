@@ -19,6 +19,7 @@ impl Microkernels {
     }
 
     /// Kernels import nothing but microkernels, so without those a missing import is their feature.
+    #[inline(never)]
     pub fn explain(store: &Store<'_>, fault: Fault) -> Fault {
         use yuree_core::Error::{MissingFeature, MissingImport};
         if cfg!(feature = "microkernels") {

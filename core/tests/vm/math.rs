@@ -1,0 +1,39 @@
+//! The error bounds of the `f32` math functions, against the standard library's `f64` ones.
+
+use yuree_core::vm::isa::Op;
+
+const MOST_ULPS: f64 = 3.0;
+const FUNCTIONS: [(Op, fn(f64) -> f64); 11] = [
+    (Op::AtanF32, f64::atan),
+    (Op::CosF32, f64::cos),
+    (Op::ErfF32, libm::erf),
+    (Op::Exp2F32, f64::exp2),
+    (Op::ExpF32, f64::exp),
+    (Op::Expm1F32, f64::exp_m1),
+    (Op::Log1pF32, f64::ln_1p),
+    (Op::Log2F32, f64::log2),
+    (Op::LogF32, f64::ln),
+    (Op::SinF32, f64::sin),
+    (Op::TanhF32, f64::tanh),
+];
+
+/// Set `YUREE_TEST_STRIDE=1` to try every `f32`.
+#[test]
+fn every_function_is_within_its_bound() {
+    let stride = std::env::var("YUREE_TEST_STRIDE").map_or(20_011, |it| it.parse().unwrap());
+    let edges = [0.0, 1.0, 2.0, 88.7, 88.8, 103.9, 127.9, 128.0, 149.0, f32::MAX, f32::INFINITY];
+    let edges = edges.into_iter().flat_map(|x| [x, -x]);
+    for (op, exact) in FUNCTIONS {
+        for x in (0..=u32::MAX).step_by(stride).map(f32::from_bits).chain(edges.clone()) {
+            let given = f32::from_bits(op.evaluate([x.to_bits().into(), 0, 0]).unwrap() as u32);
+            let (exact, rounded) = (exact(x.into()), exact(x.into()) as f32);
+            let ulp = f64::from(rounded.abs().next_up()) - f64::from(rounded.abs());
+            let is_right = match exact {
+                _ if exact.is_nan() => given.is_nan(),
+                0.0 => given.to_bits() == rounded.to_bits(),
+                _ => given == rounded || (f64::from(given) - exact).abs() <= MOST_ULPS * ulp,
+            };
+            assert!(is_right, "{} of {x:e} is {exact:e}, not {given:e}", op.mnemonic());
+        }
+    }
+}
