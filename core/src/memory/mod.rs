@@ -9,6 +9,8 @@
 
 mod allocator;
 mod buffer;
+#[cfg(feature = "threads")]
+mod fork;
 mod kind;
 mod object;
 mod span;

@@ -17,6 +17,25 @@ const FUNCTIONS: [(Op, fn(f64) -> f64); 11] = [
     (Op::TanhF32, f64::tanh),
 ];
 
+#[test]
+fn rounding_is_exact() {
+    let functions: [(Op, fn(f32) -> f32); 4] = [
+        (Op::CeilF32, f32::ceil),
+        (Op::FloorF32, f32::floor),
+        (Op::RoundF32, f32::round),
+        (Op::RoundF32Even, f32::round_ties_even),
+    ];
+    let halves = [0.0f32, 0.5, 1.5, 2.5, 4_194_303.5, 8_388_607.5, 8_388_609.0];
+    let edges = halves.into_iter().flat_map(|x| [x.next_down(), x, x.next_up()]);
+    let spread = (0..f32::INFINITY.to_bits()).step_by(20_011).map(f32::from_bits);
+    for x in edges.chain(spread).flat_map(|x| [x, -x]) {
+        for (op, exact) in functions {
+            let given = op.evaluate([x.to_bits().into(), 0, 0]).unwrap() as u32;
+            assert_eq!(given, exact(x).to_bits(), "{} of {x:e}", op.mnemonic());
+        }
+    }
+}
+
 /// Set `YUREE_TEST_STRIDE=1` to try every `f32`.
 #[test]
 fn every_function_is_within_its_bound() {

@@ -97,7 +97,8 @@ impl<'s> Fiber<'s> {
     ) -> Result<Stop, Fault> {
         loop {
             let frame = self.frame().ok_or(Fault::WrongState)?;
-            match Machine::enter(self, frame)?.run(natives, breakpoints)? {
+            let machine = Machine::enter(self, frame);
+            match machine.as_ref().map_err(|&fault| fault)?.run(natives, breakpoints)? {
                 Flow::Stop(stop) => return Ok(stop),
                 _ if !frame.object().store().fuel().spend(1) => return Ok(Stop::Paused),
                 _ => {}
@@ -136,7 +137,7 @@ struct Reader<'s> {
 }
 
 impl<'s> Machine<'s> {
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn enter(fiber: Fiber<'s>, frame: Frame<'s>) -> Result<Self, Fault> {
         let instance = frame.instance()?;
         let module = instance.module();

@@ -20,6 +20,25 @@ macro_rules! functions {
 }
 
 functions! {
+    pub fn round_even(x: f32) -> f32 {
+        let whole = power_of_two(FRACTION_BITS as i32);
+        if x.abs() < whole { (x.abs() + whole - whole).copysign(x) } else { x }
+    }
+
+    pub fn floor(x: f32) -> f32 {
+        let near = round_even(x);
+        if near > x { near - 1.0 } else { near }
+    }
+
+    pub fn ceil(x: f32) -> f32 {
+        -floor(-x)
+    }
+
+    /// Halves go away from zero.
+    pub fn round(x: f32) -> f32 {
+        floor(x.abs() + 0.5f32.next_down()).copysign(x)
+    }
+
     pub fn exp(x: f32) -> f32 {
         let (power, rest) = split_exponent(x);
         scale(1.0 + expm1_near_zero(rest), power)
@@ -27,7 +46,7 @@ functions! {
 
     pub fn exp2(x: f32) -> f32 {
         let x = x.clamp(-160.0, 160.0);
-        let (power, whole) = round(x);
+        let (power, whole) = nearest(x);
         scale(1.0 + expm1_near_zero((x - whole) * LN_2), power)
     }
 
@@ -73,7 +92,7 @@ functions! {
     /// `x` as a multiple of ln 2 and what is left.
     fn split_exponent(x: f32) -> (i32, f32) {
         let x = x.clamp(-110.0, 110.0);
-        let (power, whole) = round(x * LOG2_E);
+        let (power, whole) = nearest(x * LOG2_E);
         (power, x - whole * LN_2_PARTS[0] - whole * LN_2_PARTS[1])
     }
 
@@ -98,7 +117,7 @@ functions! {
     }
 
     /// The whole number nearest to a small `x`, as both types.
-    fn round(x: f32) -> (i32, f32) {
+    fn nearest(x: f32) -> (i32, f32) {
         let shifted = x + ROUNDER;
         (shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i16 as i32, shifted - ROUNDER)
     }

@@ -348,8 +348,8 @@ instructions! {
         0xE00F FmaF32 "fma.f32" ternary(a: f32, b: f32, c: f32) -> f32 = a * b + c;
         0xE010 AbsF32 "abs.f32" unary(a: f32) -> f32 = a.abs();
         0xE011 NegF32 "neg.f32" unary(a: f32) -> f32 = -a;
-        0xE012 CeilF32 "ceil.f32" slow_unary(a: f32) -> f32 = libm::ceilf(a);
-        0xE013 FloorF32 "floor.f32" slow_unary(a: f32) -> f32 = libm::floorf(a);
+        0xE012 CeilF32 "ceil.f32" unary(a: f32) -> f32 = math::ceil(a);
+        0xE013 FloorF32 "floor.f32" unary(a: f32) -> f32 = math::floor(a);
         0xE014 CastSi32F32 "cast.si32.f32" unary(a: i32) -> f32 = a as f32;
         0xE015 CastUi32F32 "cast.ui32.f32" unary(a: u32) -> f32 = a as f32;
         0xE016 CastF32Si32 "cast.f32.si32" unary(a: f32) -> i32 = a as i32;
@@ -381,10 +381,10 @@ instructions! {
         0xE030 CmpLteF32O "cmp.lte.f32.o" binary(a: f32, b: f32) -> i32 = (a <= b).into();
         0xE031 CmpLteF32U "cmp.lte.f32.u" binary(a: f32, b: f32) -> i32 = (!a.gt(&b)).into();
         0xE032 CmpNanF32 "cmp.nan.f32" unary(a: f32) -> i32 = a.is_nan().into();
-        0xE036 RoundF32 "round.f32" slow_unary(a: f32) -> f32 = libm::roundf(a);
+        0xE036 RoundF32 "round.f32" unary(a: f32) -> f32 = math::round(a);
         0xE037 MinF32 "min.f32" binary(a: f32, b: f32) -> f32 = a.least(b);
         0xE038 MaxF32 "max.f32" binary(a: f32, b: f32) -> f32 = a.greatest(b);
-        0xE039 RoundF32Even "round.f32.even" slow_unary(a: f32) -> f32 = libm::roundevenf(a);
+        0xE039 RoundF32Even "round.f32.even" unary(a: f32) -> f32 = math::round_even(a);
         0xE03A CastF32Si64 "cast.f32.si64" unary(a: f32) -> i64 = a as i64;
         0xE03B CastF32Ui64 "cast.f32.ui64" unary(a: f32) -> u64 = a as u64;
         0xE03C CastSi64F32 "cast.si64.f32" unary(a: i64) -> f32 = a as f32;

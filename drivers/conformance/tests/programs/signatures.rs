@@ -94,7 +94,7 @@ fn read_only_storage_is_never_written() {
     on_each_runtime(MODULE, |runtime| {
         let storage = [7.0_f32; 4];
         let inputs = [vector(&[1.0_f32; 4]), vector(&storage)];
-        assert!(runtime.call("negate_into", &inputs).is_err());
+        runtime.call("negate_into", &inputs).unwrap();
         assert_eq!(*std::hint::black_box(&storage), [7.0; 4]);
     });
 }
