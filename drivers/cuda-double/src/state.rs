@@ -61,6 +61,8 @@ pub struct State {
     pub capacity: usize,
     /// Makes the call at this position of [`State::calls`] fail with this code.
     pub failure: Option<(usize, Code)>,
+    /// Makes the next call of this function fail with this code.
+    pub failure_of: Option<(&'static str, Code)>,
     /// Makes the next kernel fault, after which all calls in the context fail, as on a real GPU.
     pub kernel_faults: bool,
     /// The name of each call so far.
@@ -94,6 +96,7 @@ impl State {
         shared_bytes: 227 << 10,
         capacity: 256 << 20,
         failure: None,
+        failure_of: None,
         kernel_faults: false,
         calls: Vec::new(),
         launches: Vec::new(),
@@ -134,6 +137,11 @@ impl State {
         self.objects.values().map(size).sum()
     }
 
+    /// The address of device memory that the driver under test did not allocate.
+    pub fn allocate_for_application(&mut self, bytes: usize) -> u64 {
+        self.add(Object::Memory(vec![0; bytes])) as u64
+    }
+
     /// Logs a call, checks what it needs, and does it unless it is the one to fail.
     pub(crate) fn call(
         &mut self,
@@ -141,6 +149,9 @@ impl State {
         needs: Needs,
         work: impl FnOnce(&mut Self) -> Outcome,
     ) -> Code {
+        if let Some((_, code)) = self.failure_of.take_if(|(function, _)| *function == name) {
+            self.failure = Some((self.calls.len(), code));
+        }
         let injected = self.failure.filter(|&(at, _)| at == self.calls.len()).map(|(_, code)| code);
         self.calls.push(name);
         let sticky = (self.has_faulted && needs >= Needs::Context).then_some(ILLEGAL_ADDRESS);

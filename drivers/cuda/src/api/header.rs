@@ -46,9 +46,10 @@ fn declarations_match_the_header() {
     }
 }
 
-/// Installs the package next to the tools' environment, unless an earlier run has.
+/// Installs the package under `target/`, unless an earlier run has.
 fn fetch_header(tools: &Path) -> PathBuf {
-    let folder = tools.join("../..").join(PACKAGE.replace("==", "-"));
+    let test = env::current_exe().unwrap();
+    let folder = test.ancestors().nth(3).unwrap().join(PACKAGE.replace("==", "-"));
     if !folder.join("nvidia/cuda_runtime/include/cuda.h").exists() {
         let mut pip = Command::new(tools.join("pip"));
         pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-deps", PACKAGE]);
