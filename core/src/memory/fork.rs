@@ -54,7 +54,7 @@ impl Store<'_> {
         let room = &room[room.as_ptr().align_offset(PAGE_WORDS * 4).min(room.len())..];
         let share =
             (room.len() / workers.count() / PAGE_WORDS * PAGE_WORDS).min(Allocator::MOST_WORDS);
-        let outcome = SpinMutex::new(Outcome { join, failure: None, peak_words: 0 });
+        let outcome: SpinMutex<_> = SpinMutex::new(Outcome { join, failure: None, peak_words: 0 });
         let shared = Shared((self, room, job, &outcome));
         workers.spread(tasks, cost, &|worker, tasks| {
             let Shared((parent, room, job, outcome)) = *{ &shared };

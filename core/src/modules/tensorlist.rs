@@ -152,7 +152,8 @@ fn with_dims(
     mut dims: impl Iterator<Item = usize>,
 ) -> Result<TensorType, Fault> {
     let mut shape = Shape::default();
-    dims.try_for_each(|dim| shape.push(dim as u64)).map_err(|error| store.report(error))?;
+    dims.try_for_each(|dim| shape.push(dim as u64))
+        .map_err(|(what, most)| store.report_limit(what, most))?;
     Ok(TensorType { shape, ..tensor })
 }
 
