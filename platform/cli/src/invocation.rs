@@ -1,6 +1,6 @@
 //! The function to call, and its arguments.
 
-use yuree_core::{Error, Export, Fault, Module, Outputs, Value, ValueType, limits};
+use yuree_core::{Error, Export, Fault, Module, Outputs, Value, ValueType};
 use yuree_std::text::Reader;
 use yuree_std::{HostValue, npy};
 
@@ -82,18 +82,12 @@ impl<'m> Function<'m> {
         )))
     }
 
-    /// Lends `inputs` as arguments that the function may write.
+    /// Lends `inputs`. Tensors are read-only, as firmware's are, so that the arena's size is the
+    /// same for both, and each call of a benchmark gets the same values.
     pub fn arguments<'v>(&self, inputs: &'v mut [HostValue]) -> Vec<Value<'v>> {
-        // The runtime borrows only so many inputs, and storage must be among them. It copies other
-        // tensors, and the function may write the copies.
-        let storage = inputs.iter().filter(|input| matches!(input, HostValue::Storage(_))).count();
-        let mut loans = storage..limits::BORROWED_INPUTS;
-        let lend = |(input, wanted): (&'v mut HostValue, _)| {
-            if matches!(input, HostValue::Tensor(_)) && loans.next().is_none() {
-                input.view()
-            } else {
-                input.as_argument(wanted)
-            }
+        let lend = |(input, wanted): (&'v mut HostValue, _)| match input {
+            HostValue::Tensor(_) => input.view(),
+            _ => input.as_argument(wanted),
         };
         inputs.iter_mut().zip(self.0.arguments()).map(lend).collect()
     }

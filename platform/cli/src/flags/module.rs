@@ -60,7 +60,7 @@ pub enum ModuleMode {
     Preload,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct InputFlags {
     /// The next argument: 7, 2x2xf32=1,2,3,4, @FILE.npy, @FILE.npz:NAME or 2x2xf32=@FILE.bin
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]

@@ -51,6 +51,7 @@ fn arena_bytes_is_the_least_arena_for_each_engine() {
     for (module, inputs) in [
         ("digits.vmfb", "--input=8x8xf32=0.5"),
         ("add.vmfb", "--input=4xf32=1 --input=4xf32=2"),
+        ("effects.vmfb --function=square_in_place", "--input=4xf32=3"),
         ("torch.vmfb --function=main", "--input=2x3xf32=1 --input=3xi32=2"),
     ] {
         for engine in ["", "--engine=reference"] {
