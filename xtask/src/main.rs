@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod c;
 mod cross;
+mod docs;
 mod drivers;
 mod e2e;
 mod firmware;
@@ -13,6 +14,7 @@ mod fuzz;
 mod gpu_bundle;
 mod iree;
 mod library;
+mod markdown;
 mod models;
 mod package;
 mod process;
@@ -57,7 +59,9 @@ enum Task {
     Fixtures(fixtures::Options),
     /// Packs the GPU checks into a folder that runs without cargo, Python or a network
     GpuBundle(gpu_bundle::Options),
-    /// Packages the library crates, and runs a program outside the checkout against them
+    /// Runs the commands that the docs show, and checks their links
+    Docs(docs::Options),
+    /// Packages the crates, and runs the docs' programs outside the checkout against them
     Package(package::Options),
 }
 
@@ -77,6 +81,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Fixtures(options) => fixtures::run(&workspace, &options),
         Task::GpuBundle(options) => gpu_bundle::run(&workspace, &options),
+        Task::Docs(options) => docs::run(&workspace, &options),
         Task::Package(options) => package::run(&workspace, &options),
     });
     match outcome {
