@@ -78,8 +78,14 @@ class Upstream:
     def read(self, view: rt.HalBufferView) -> NDArray[np.uint8]:
         if view.byte_length == 0:
             return np.zeros(0, np.uint8)
-        flat = rt.HalBufferView(view.get_buffer(), [view.byte_length], rt.HalElementType.UINT_8)
-        return np.array(rt.DeviceArray(self.device, flat).to_host())
+        # Not through `DeviceArray`, whose staging memory Vulkan devices refuse.
+        memory = rt.MemoryType.HOST_LOCAL | rt.MemoryType.DEVICE_VISIBLE
+        usage = rt.BufferUsage.TRANSFER | rt.BufferUsage.MAPPING
+        copy = self.device.allocator.allocate_buffer(memory, usage, view.byte_length)
+        done = rt.HalFence.create_at(self.device.create_semaphore(0), 1)
+        self.device.queue_copy(view.get_buffer(), copy, [], done)
+        done.wait()
+        return np.array(copy.map().asarray([view.byte_length], np.dtype(np.uint8)))
 
     def make_check_module(self) -> rt.VmModule:
         """The wheel leaves upstream's `check` module out, so NumPy stands in for it."""

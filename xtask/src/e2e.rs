@@ -19,9 +19,9 @@ pub struct Options {
     /// From reference, vmla, vmla-reference, cpu, vulkan, cuda and iree [default: all available]
     #[arg(long, value_name = "LIST")]
     target_backends: Vec<String>,
-    /// The drivers to build in, separated by commas; `all`; or nothing
-    #[arg(long, value_name = "LIST", default_value = "all")]
-    drivers: Drivers,
+    /// The drivers to build in, separated by commas; the default is all
+    #[arg(long, value_name = "LIST")]
+    drivers: Option<Drivers>,
     /// Runs one program, or one of its cases
     #[arg(long, value_name = "PROGRAM[/CASE]")]
     only: Option<String>,
@@ -40,13 +40,23 @@ pub struct Options {
     /// Passes what the compiler cannot build, and what upstream's runtime fails too
     #[arg(long)]
     excuse_upstream: bool,
+    /// Pauses and resumes Yuree's calls each time that this much fuel is spent
+    #[arg(long, value_name = "FUEL")]
+    pause_every: Option<u64>,
+    /// Rewrites drivers/e2e/compilers with each compiler release, and runs nothing
+    #[arg(long, exclusive = true)]
+    recompile_releases: bool,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let tools = Tools::install(workspace)?;
+    if options.recompile_releases {
+        return python(workspace, &tools, "prepare.compilers").run();
+    }
     let runner = || {
         let mut runner = workspace.cargo("run");
-        runner.args(["--quiet", "--package=yuree-e2e"]).args(options.drivers.cargo_flags());
+        runner.args(["--quiet", "--package=yuree-e2e"]);
+        runner.args(options.drivers.iter().flat_map(Drivers::cargo_flags));
         runner.args(["--", "--python"]).arg(tools.bin().join("python"));
         runner.args(options.target_backends.iter().map(|it| format!("--target-backends={it}")));
         runner.args((options.excuse_upstream || options.onnx).then_some("--excuse-upstream"));
@@ -72,9 +82,11 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     }
     ensure!(prepare.status()?.success(), "cannot prepare the programs");
 
+    let pause = options.pause_every.map(|fuel| format!("--pause-every={fuel}"));
+    suite_flags.extend(pause.clone());
     let words = ["cargo", "xtask", "e2e"].into_iter().chain(suite_flags.iter().map(|it| &it[..]));
     let started_as = format!("--started-as={}", shlex::try_join(words)?);
-    let status = runner().arg(folder.path()).args(&only).arg(started_as).status()?;
+    let status = runner().arg(folder.path()).args(&only).args(pause).arg(started_as).status()?;
     ensure!(status.success(), "the end-to-end run failed");
     Ok(())
 }
@@ -91,12 +103,17 @@ pub fn prepare(
 }
 
 fn preparer(workspace: &Workspace, tools: &Tools, targets: &[&str], folder: &Path) -> Command {
-    let mut python = tools.command("python");
-    python.current_dir(workspace.root().join("drivers/e2e")).args(["-m", "prepare"]).arg(folder);
-    python.arg("--cache").arg(workspace.target("cache/e2e"));
+    let mut python = python(workspace, tools, "prepare");
+    python.arg(folder).arg("--cache").arg(workspace.target("cache/e2e"));
     for (name, flags) in TARGETS.iter().filter(|(name, _)| targets.contains(name)) {
         python.arg(format!("--target={name} {}", flags.join(" ")));
     }
+    python
+}
+
+fn python(workspace: &Workspace, tools: &Tools, module: &str) -> Command {
+    let mut python = tools.command("python");
+    python.current_dir(workspace.root().join("drivers/e2e")).args(["-m", module]);
     python
 }
 

@@ -85,7 +85,9 @@ pub fn choose(
             && (chosen.iter().any(|it: &Backend| it.upstream() == backend)
                 || (named.is_empty() && !wants_all && backend <= Backend::IreeCpu));
         let is_named = named.contains(&backend) || (is_counterpart && names_upstream);
-        if is_named || (wants_all && (is_counterpart || !backend.is_upstream())) {
+        // Upstream's Vulkan driver waits by spinning, which makes it slow on a software device.
+        let is_default = !backend.is_upstream() || (is_counterpart && backend <= Backend::IreeCpu);
+        if is_named || (wants_all && is_default) {
             match problem(backend) {
                 None => chosen.push(backend),
                 Some(error) if is_named => bail!("the {backend} backend cannot run: {error:#}"),

@@ -71,6 +71,7 @@ impl<'o> Client<'o> {
         } else {
             command = Command::new(env::current_exe()?);
             command.arg(format!("--serve={}", self.backend));
+            command.arg(format!("--pause-every={}", self.options.pause_every));
             command.arg(format!("--vulkan-device={}", self.options.vulkan_device));
         }
         Ok(command)

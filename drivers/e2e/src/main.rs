@@ -40,6 +40,9 @@ struct Options {
     /// Passes what the compiler cannot build, and what upstream's runtime fails too
     #[arg(long)]
     excuse_upstream: bool,
+    /// Pauses and resumes Yuree's calls each time that this much fuel is spent
+    #[arg(long, value_name = "FUEL", default_value_t = u64::MAX, hide_default_value = true)]
+    pause_every: u64,
     /// The known failures [default: the project's own]
     #[arg(long, value_name = "FILE")]
     manifest: Option<PathBuf>,
@@ -71,7 +74,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<()> {
     if let Some(backend) = options.serve {
-        return worker::serve(backend, &options.vulkan_device);
+        return worker::serve(backend, options);
     }
     let problem = |backend| client::Client::new(backend, options).connect().err();
     let (backends, skipped) =

@@ -6,25 +6,25 @@ use std::{fmt, io, mem};
 
 use anyhow::{Context, Error, Result, anyhow};
 use serde::Serialize;
-use yuree_core::Runtime;
 use yuree_core::hal::Device;
 use yuree_core::limits::BORROWED_INPUTS;
+use yuree_core::{Runtime, Step};
 use yuree_std::{HostMemory, HostTensor, HostValue, MappedFile};
 
 use crate::backend::Backend;
-use crate::devices;
 use crate::plan::Call;
 use crate::protocol::{Reply, Request, Value};
 use crate::yielding::Yielding;
+use crate::{Options, devices};
 
-pub fn serve(backend: Backend, vulkan_device: &str) -> Result<()> {
-    let served = devices::with_device(backend, vulkan_device, |device| {
+pub fn serve(backend: Backend, options: &Options) -> Result<()> {
+    let served = devices::with_device(backend, &options.vulkan_device, |device| {
         send(&Ok::<(), String>(()))?;
         let mut memory = HostMemory::growing()?;
         let mut next = receive()?;
         while let Some(Request { load, calls }) = next {
             let module = load.context("no module is loaded")?;
-            next = match serve_module(&module, calls, device, &mut memory) {
+            next = match serve_module(&module, calls, device, &mut memory, options.pause_every) {
                 Ok(next) => next,
                 Err(error) => {
                     send::<Reply>(&Err(format!("{error:#}")))?;
@@ -43,6 +43,7 @@ fn serve_module(
     mut calls: Vec<Call>,
     device: &mut dyn Device,
     memory: &mut HostMemory,
+    fuel: u64,
 ) -> Result<Option<Request>> {
     let file = MappedFile::open(module).with_context(|| module.display().to_string())?;
     let (printed, mut yielding) = (Mutex::default(), Yielding);
@@ -53,7 +54,7 @@ fn serve_module(
     runtime.load(&file).map_err(|error| explain(error.into(), &runtime))?;
     loop {
         let outcomes = calls.iter().map(|it| {
-            let results = call(&mut runtime, it).map_err(|error| explain(error, &runtime));
+            let results = call(&mut runtime, it, fuel).map_err(|error| explain(error, &runtime));
             let text = mem::take(&mut *printed.lock().expect("no thread panics with it"));
             let text = (!text.is_empty()).then(|| Value::Bytes(text.into()));
             Ok(results.map_err(|error| format!("{error:#}"))?.into_iter().chain(text).collect())
@@ -66,7 +67,7 @@ fn serve_module(
     }
 }
 
-fn call(runtime: &mut Runtime<'_>, call: &Call) -> Result<Vec<Value>> {
+fn call(runtime: &mut Runtime<'_>, call: &Call, fuel: u64) -> Result<Vec<Value>> {
     // The compiler lets some operations, such as a scatter, work in place on an input.
     let mut copies = Vec::new();
     for input in &call.inputs {
@@ -79,7 +80,13 @@ fn call(runtime: &mut Runtime<'_>, call: &Call) -> Result<Vec<Value>> {
         _ => *input,
     });
     let inputs = Vec::from_iter(inputs);
-    let outputs = runtime.call(&call.function, &inputs)?;
+    let mut running = runtime.start(&call.function, &inputs)?;
+    let outputs = loop {
+        match running.run(fuel)? {
+            Step::Done(outputs) => break outputs,
+            Step::Paused(paused) => running = paused,
+        }
+    };
     (0..outputs.len()).map(|index| Value::copy_of(outputs.get(index)?)).collect()
 }
 
