@@ -92,7 +92,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 /// Writes our programs' modules for `targets`, and their answers, to a folder for `yuree-e2e`.
-#[allow(dead_code)]
 pub fn prepare(
     workspace: &Workspace,
     tools: &Tools,

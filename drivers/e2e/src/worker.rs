@@ -7,9 +7,8 @@ use std::{fmt, io, mem};
 use anyhow::{Context, Error, Result, anyhow};
 use serde::Serialize;
 use yuree_core::hal::Device;
-use yuree_core::limits::BORROWED_INPUTS;
 use yuree_core::{Runtime, Step};
-use yuree_std::{HostMemory, HostTensor, HostValue, MappedFile};
+use yuree_std::{HostMemory, MappedFile};
 
 use crate::backend::Backend;
 use crate::plan::Call;
@@ -68,18 +67,7 @@ fn serve_module(
 }
 
 fn call(runtime: &mut Runtime<'_>, call: &Call, fuel: u64) -> Result<Vec<Value>> {
-    // The compiler lets some operations, such as a scatter, work in place on an input.
-    let mut copies = Vec::new();
-    for input in &call.inputs {
-        let input = input.view()?;
-        let array = HostValue::array_of(&input).expect("every kind of input is an array");
-        copies.push((input, HostTensor::copy_of(&array)?));
-    }
-    let inputs = copies.iter_mut().enumerate().map(|(index, (input, copy))| match input {
-        yuree_core::Value::Tensor(_) if index < BORROWED_INPUTS => copy.view_mut().into(),
-        _ => *input,
-    });
-    let inputs = Vec::from_iter(inputs);
+    let inputs = call.inputs.iter().map(Value::view).collect::<Result<Vec<_>>>()?;
     let mut running = runtime.start(&call.function, &inputs)?;
     let outputs = loop {
         match running.run(fuel)? {

@@ -14,14 +14,14 @@ use crate::session::{Listeners, with_session};
 #[derive(Args)]
 pub struct CheckFlags {
     #[command(flatten)]
-    module: ModuleFlags,
+    pub module: ModuleFlags,
 
     /// Run this test alone [default: every export that takes no arguments]
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 
     #[command(flatten)]
-    runtime: RuntimeFlags,
+    pub runtime: RuntimeFlags,
 }
 
 pub fn check(flags: &CheckFlags) -> Result<(), Failure> {
