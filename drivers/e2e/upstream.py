@@ -8,7 +8,7 @@ from typing import Any
 
 import ml_dtypes  # type: ignore[import-not-found]
 import numpy as np
-from iree import runtime as rt  # type: ignore[import-not-found]
+from iree import runtime as rt
 from numpy.typing import NDArray
 
 DRIVERS = {"vmvx": "local-sync", "cpu": "local-sync", "vulkan": "vulkan", "cuda": "cuda"}
@@ -66,7 +66,7 @@ class Upstream:
                 )
                 inputs.push_ref(rt.HalBufferView(buffer, shape, element))
 
-    def encode(self, value: int | float | rt.VmRef) -> Json:
+    def encode(self, value: float | rt.VmRef) -> Json:
         if isinstance(value, int | float):
             return {"integer" if isinstance(value, int) else "float": value}
         if value.isinstance(rt.VmBuffer):
@@ -100,7 +100,8 @@ class Upstream:
             expect(self.read(view).view(f"u{(int(view.element_type) & 0xFF) // 8}").all())
 
         def equal(_: object, device: rt.VmRef, one: rt.VmRef, other: rt.VmRef) -> None:
-            expect(np.array_equal(*pair(one, other)))
+            actual, expected = pair(one, other)
+            expect(np.array_equal(actual, expected))
 
         def close(
             _: object, device: rt.VmRef, one: rt.VmRef, other: rt.VmRef, atol: float, rtol: float

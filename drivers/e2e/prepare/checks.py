@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from iree import runtime as rt  # type: ignore[import-not-found]
+from iree import runtime as rt
 
 from .plan import Call, Program, is_wanted
 

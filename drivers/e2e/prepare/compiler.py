@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from iree import _runtime_libs  # type: ignore[import-not-found]
-from iree.compiler.tools.binaries import find_tool  # type: ignore[import-not-found]
+from iree import _runtime_libs
+from iree.compiler.tools.binaries import find_tool
 
 from .plan import Program
 

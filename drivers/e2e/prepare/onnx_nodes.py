@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import onnx  # type: ignore[import-not-found]
-from iree.compiler.extras import onnx_importer  # type: ignore[import-not-found]
-from iree.compiler.ir import Context  # type: ignore[import-not-found]
-from onnx.backend.test.case.node import collect_testcases  # type: ignore[import-not-found]
+import onnx
+from iree.compiler.extras import onnx_importer
+from iree.compiler.ir import Context
+from onnx.backend.test.case.node import collect_testcases
 
 from .plan import Call, Program, is_wanted
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
-from iree.runtime.dtypes import map_dtype_to_hal_element_type  # type: ignore[import-not-found]
+from iree.runtime.dtypes import map_dtype_to_hal_element_type
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]

@@ -1,5 +1,4 @@
 import numpy as np
-
 from prepare.plan import Call
 
 from .support import Cases, Random, f32, normal

@@ -1,5 +1,4 @@
 import numpy as np
-
 from prepare.plan import Call
 
 from .support import Cases, Random, normal
@@ -16,7 +15,9 @@ def collatz(_: Random) -> Cases:
 def repeat(random: Random) -> Cases:
     matrix, start = normal(random, 4, 4, scale=0.4), normal(random, 4)
     for times in (0, 1, 6):
-        yield Call("repeat", [matrix, start, times], [np.linalg.matrix_power(matrix, times) @ start])
+        yield Call(
+            "repeat", [matrix, start, times], [np.linalg.matrix_power(matrix, times) @ start]
+        )
 
 
 def call_after_a_failure(random: Random) -> Cases:

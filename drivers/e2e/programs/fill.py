@@ -1,6 +1,5 @@
 import numpy as np
-
-from prepare.plan import Call
+from prepare.plan import Array, Call
 
 from .support import Cases, Random, f32
 
@@ -11,7 +10,7 @@ def fill(_: Random) -> Cases:
 
 
 def fill_parts(_: Random) -> Cases:
-    inputs = [np.arange(13, dtype=np.int8), np.arange(9, dtype=np.int16)]
+    inputs: list[Array] = [np.arange(13, dtype=np.int8), np.arange(9, dtype=np.int16)]
     a, b = (array.copy() for array in inputs)
     a[3:10], b[1:6] = -3, 258
     yield Call("fill_parts", inputs, [a, b])

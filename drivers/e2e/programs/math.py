@@ -1,7 +1,6 @@
 import math
 
 import numpy as np
-
 from prepare.plan import Call
 
 from .support import Cases, Random, f32, normal

@@ -1,5 +1,4 @@
 import numpy as np
-
 from prepare.plan import Array, Call
 
 from .support import Cases, Random, normal

@@ -5,7 +5,14 @@ from .support import Cases, Random, convolve, depthwise, normal, patches, softma
 
 def classify(random: Random) -> Cases:
     image, bias = normal(random, 1, 16, 16, 3, scale=2), normal(random, 8)
-    shapes = [(3, 3, 3, 8), (1, 1, 8, 24), (3, 3, 1, 24), (1, 1, 24, 8), (3, 3, 1, 8), (1, 1, 8, 16)]
+    shapes = [
+        (3, 3, 3, 8),
+        (1, 1, 8, 24),
+        (3, 3, 1, 24),
+        (1, 1, 24, 8),
+        (3, 3, 1, 8),
+        (1, 1, 8, 16),
+    ]
     stem, *layers = (normal(random, *shape, scale=0.3) for shape in shapes)
     expand, filter_, project, shrink, mix = layers
     classifier = normal(random, 16, 10, scale=0.02)

@@ -5,7 +5,14 @@ from .support import Cases, Random, convolve, normal, patches, relu, softmax
 
 def classify(random: Random) -> Cases:
     image = normal(random, 2, 16, 16, 3)
-    shapes = [(3, 3, 3, 8), (3, 3, 8, 8), (3, 3, 8, 8), (3, 3, 8, 16), (3, 3, 16, 16), (1, 1, 8, 16)]
+    shapes = [
+        (3, 3, 3, 8),
+        (3, 3, 8, 8),
+        (3, 3, 8, 8),
+        (3, 3, 8, 16),
+        (3, 3, 16, 16),
+        (1, 1, 8, 16),
+    ]
     layers = [normal(random, *shape, scale=0.15) for shape in shapes]
     stem, first, second, shrink, last, shortcut = layers
     classifier = normal(random, 16, 10, scale=0.01)

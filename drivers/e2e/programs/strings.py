@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-
 from prepare.plan import Array, Call
 
 from .support import Cases, Random, f32

@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-
 from prepare.plan import Array, Call
 
 Cases: TypeAlias = Iterator[Call]
