@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Node = dict[int, "Node"] | list["Node"] | NDArray[Any] | str | bytes
 
 TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int8": 9}
-ADD, CONV_2D, RESHAPE, CUSTOM, MATRIX_DIAG = 0, 3, 22, 32, 113
+ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, CUSTOM, MATRIX_DIAG = 0, 3, 9, 22, 32, 113
 
 
 def i32(number: int) -> bytes:
@@ -51,9 +51,9 @@ class Model:
         self.codes: list[Node] = []
         self.operators: list[Node] = []
 
-    def tensor(self, name: str, *dims: int, kind: str = "float32") -> int:
+    def tensor(self, name: str, *dims: int, kind: str = "float32", buffer: int = 0) -> int:
         """Adds a tensor, in which -1 is a dynamic size, and returns its number."""
-        table: dict[int, Node] = {0: ints(*map(abs, dims)), 1: i32(TYPES[kind]), 3: name}
+        table: dict[int, Node] = {0: ints(*map(abs, dims)), 1: i32(TYPES[kind]), 2: i32(buffer), 3: name}
         if -1 in dims:
             table[7] = ints(*dims)
         if kind.endswith("int8"):
@@ -62,10 +62,9 @@ class Model:
         return len(self.tensors) - 1
 
     def constant(self, array: NDArray[Any]) -> int:
-        kind, buffer = i32(TYPES[array.dtype.name]), i32(len(self.buffers))
-        self.tensors.append({0: ints(*array.shape), 1: kind, 2: buffer, 3: "constant"})
         self.buffers.append({0: array.ravel().view(np.uint8)})
-        return len(self.tensors) - 1
+        buffer = len(self.buffers) - 1
+        return self.tensor("constant", *array.shape, kind=array.dtype.name, buffer=buffer)
 
     def apply(self, code: int, inputs: list[int], output: int, options: dict[int, Node]) -> int:
         index = i32(len(self.codes))
@@ -109,6 +108,19 @@ def double(kind: str) -> None:
     model.save(f"{kind}.tflite", [x], y)
 
 
+def dense() -> None:
+    """A layer of int8 whose scales are 1, so that its answer is a plain sum."""
+    random = np.random.default_rng(0)
+    x, weights = random.integers(-3, 4, (1, 16), np.int8), random.integers(-3, 4, (10, 16), np.int8)
+    model = Model()
+    operands = [model.tensor("x", 1, 16, kind="int8"), model.constant(weights), -1]
+    y = model.tensor("y", 1, 10, kind="int8")
+    model.apply(FULLY_CONNECTED, operands, y, {3: i32(8), 4: {}})
+    model.save("dense.tflite", operands[:1], y)
+    np.save("bytes.npy", x)
+    np.save("sums.npy", (x.astype(int) @ weights.T).clip(-128, 127).astype(np.int8))
+
+
 def unary(name: str, code: int) -> None:
     model = Model()
     x = model.tensor("x", 4, 4)
@@ -117,6 +129,7 @@ def unary(name: str, code: int) -> None:
 
 if __name__ == "__main__":
     pixels()
+    dense()
     double("int8")
     double("uint8")
     unary("custom", CUSTOM)

@@ -63,8 +63,14 @@ pub enum Error {
     UnreadArrays { held: String },
     #[error("the arrays are over the limit of 4 GiB together: choose one as @FILE.npz:NAME")]
     LargeArchive,
-    #[error("{tensor} takes {wanted} values, but the text has {given}: it must hold numbers alone")]
+    #[error(
+        "{tensor} takes {wanted} values, but the text has {given}: look for empty cells, and for commas inside numbers"
+    )]
     TextCount { tensor: TensorType, wanted: usize, given: usize },
+    #[error("line {line}: {cause}")]
+    InLine { line: usize, cause: Box<Error> },
+    #[error("semicolons beside commas look like decimal commas: save the numbers with points")]
+    DecimalCommas,
     #[error("a text file needs its type stated, as in 2x2xf32=@FILE")]
     UntypedText,
     #[error("the text is not UTF-8: save it in that encoding")]

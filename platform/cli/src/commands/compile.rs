@@ -10,6 +10,16 @@ use crate::flags::CompileFlags;
 use crate::{console, output_file};
 
 pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
+    // The default device is spelt out, so the compiler would ignore this flag.
+    if flags
+        .compiler_flags
+        .iter()
+        .any(|it| it.to_string_lossy().starts_with("--iree-vulkan-target="))
+    {
+        return Err(Failure::Usage(
+            "write --iree-vulkan-target=NAME as --target=vulkan=NAME".into(),
+        ));
+    }
     let default = if flags.static_kernels.is_some() { Backend::Cpu } else { Backend::Vmla };
     let backends = if flags.driver.is_empty() { &[default] } else { &flags.driver[..] };
     let targets = Targets::new(backends, &flags.target, flags.static_kernels.is_some())?;

@@ -85,9 +85,6 @@ fn advice(job: &Job<'_>, log: &Log) -> Option<&'static str> {
     } else if on_vmla && error.contains("f16") {
         "vmla has no f16 arithmetic: use --driver=cpu, or compute in f32 by ending the command \
          with `-- --iree-input-promote-f16-to-f32`"
-    } else if job.targets.has(Backend::Vulkan) && error.contains("f64") {
-        "not every Vulkan device has f64: name one that does, as in --target=vulkan=ampere, or \
-         compute in f32 by ending the command with `-- --iree-input-demote-f64-to-f32`"
     } else if job.shapes.iter().flatten().any(Option::is_none) {
         "some sizes are still dynamic, which the compiler often cannot take: fix them with --shape"
     } else if job.source.format == Format::Mlir && error.contains("tosa.") && error.contains("?x") {

@@ -27,6 +27,16 @@ impl Backend {
 /// Kernels for it are PTX text, which the driver of any later card compiles for itself.
 const DEFAULT_CARD: &str = "sm_80";
 
+/// IREE's portable baseline, but with numbers of every width. The compiler's emulation of bytes
+/// gives int8 models wrong answers, and a kernel asks a device only for the widths that it uses.
+const DEFAULT_VULKAN: &str = "#hal.device.target<\"vulkan\",[#hal.executable.target<\
+    \"vulkan-spirv\",\"vulkan-spirv-fb\",{iree_codegen.target_info=#iree_gpu.target<\
+    arch=\"\",features=\"spirv:v1.3,cap:Shader\",wgp=<\
+    compute=fp64|fp32|fp16|int64|int32|int16|int8,storage=b64|b32|b16|b8,subgroup=none,\
+    subgroup_size_choices=[64],max_workgroup_sizes=[128,128,64],\
+    max_thread_count_per_workgroup=128,max_workgroup_memory_bytes=16384,\
+    max_workgroup_counts=[65535,65535,65535]>>}>]>:!hal.device";
+
 /// The backends of a compilation, each with the targets that were named for it.
 pub struct Targets {
     names: BTreeMap<Backend, Vec<String>>,
@@ -133,7 +143,7 @@ fn backend_flags(
             let card = names.first().map_or(DEFAULT_CARD, |name| known_card(name));
             ("cuda", vec![format!("--iree-cuda-target={card}")])
         }
-        (Backend::Vulkan, []) => ("vulkan", Vec::new()),
+        (Backend::Vulkan, []) => (DEFAULT_VULKAN, Vec::new()),
         (Backend::Vulkan, [name]) => ("vulkan", vec![format!("--iree-vulkan-target={name}")]),
         _ => return Err(format!("{} takes one --target", backend.name())),
     })

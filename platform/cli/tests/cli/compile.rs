@@ -249,3 +249,15 @@ fn mistakes_show_before_any_tool_runs() {
         yuree(&format!("compile --tools=absent {line}")).reports(status, &[words]);
     }
 }
+
+#[cfg(feature = "vulkan")]
+#[test]
+fn an_int8_model_is_exact_on_vulkan() {
+    let Some(folder) = tflite_models() else { return };
+    if !folder.yuree("devices").stdout.contains("vulkan://0") {
+        return crate::harness::skip("an int8 model on Vulkan, as there is no device");
+    }
+    folder
+        .yuree("run dense.tflite --device=vulkan --input=@bytes.npy --expected_output=@sums.npy")
+        .matches();
+}

@@ -57,6 +57,16 @@ fn a_text_file_is_never_read_as_raw_bytes() {
     folder.write("a.csv", "\u{feff}1,2\r\n3,4\r\n");
     one(&folder, "2x2xi16=@a.csv").prints("2x2xi16=[1 2][3 4]");
     one(&folder, "3xi16=@a.csv").reports(1, &["takes 3 values, but the text has 4"]);
+    folder.write("b.csv", "\"1\";2\n3;4\n");
+    one(&folder, "2x2xi16=@b.csv").prints("2x2xi16=[1 2][3 4]");
+    for (text, words) in [
+        ("1,2\n(3),4", "line 2: `(3)`"),
+        ("1,5;2,5", "decimal commas"),
+        ("a,b\n1,2\n3,4", "line 1: `a`"),
+    ] {
+        folder.write("b.csv", text);
+        one(&folder, "4xf32=@b.csv").reports(1, &[words]);
+    }
     one(&folder, "@a.csv").reports(1, &["type stated"]);
     folder
         .write("a.txt", "# Made by savetxt\n1.000000000000000000e+00 -2.000000000000000000e+01\n");
@@ -110,4 +120,11 @@ fn a_damaged_or_huge_archive_is_refused() {
     huge[find(b"arr_1.npy\x01\x00") + 17] = 1;
     folder.write("a.npz", huge);
     one(&folder, "*a.npz").reports(1, &["4 GiB"]);
+}
+
+#[test]
+fn a_list_that_holds_itself_is_printed_in_part() {
+    let outcome = Folder::new().yuree("run cycle.vmfb");
+    outcome.prints("...");
+    assert_eq!(outcome.stdout.matches("child_list").count(), 1024);
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use yuree_core::TensorType;
 
-use super::tensor::{parse_elements, tokens};
-use crate::element::unit_size;
-use crate::tensor::{byte_length, take_data};
+use super::table;
+use crate::tensor::take_data;
 use crate::{Error, HostTensor, MappedFile, npy, npz};
 
 #[derive(Debug)]
@@ -78,7 +77,7 @@ impl ValueFile {
                 (read_array(&mut &array[..], stated)?, self.position + 1)
             }
             Contents::Text(_) if self.is_at_end() => return Err(Error::NoArrayLeft),
-            Contents::Text(text) => (read_text(text, stated.ok_or(Error::UntypedText)?)?, 1),
+            Contents::Text(text) => (table::parse(text, stated.ok_or(Error::UntypedText)?)?, 1),
         };
         (self.position, self.furthest) = (position, self.furthest.max(position));
         Ok(tensor)
@@ -126,14 +125,4 @@ fn read_bytes(bytes: &mut &[u8], stated: Option<TensorType>) -> Result<HostTenso
     let mut tensor = HostTensor::zeros(tensor_type)?;
     tensor.bytes_mut().copy_from_slice(data);
     Ok(tensor)
-}
-
-fn read_text(text: &str, tensor: TensorType) -> Result<HostTensor, Error> {
-    // `numpy.savetxt` writes its header and footer as comments.
-    let text = Vec::from_iter(text.lines().filter(|line| !line.starts_with('#'))).join("\n");
-    let (wanted, given) = (byte_length(tensor)? / unit_size(tensor.element), tokens(&text).count());
-    if given != wanted {
-        return Err(Error::TextCount { tensor, wanted, given });
-    }
-    parse_elements(tensor, &text)
 }

@@ -18,6 +18,7 @@ mod file;
 mod number;
 mod print;
 mod reader;
+mod table;
 mod tensor;
 
 pub(crate) use print::display_element;

@@ -34,16 +34,22 @@ pub fn display<'t>(tensor: &'t Tensor<'_>, max_elements: usize) -> impl Display 
 
 /// Prints a result as `iree-run-module` does after `result[0]: `.
 pub fn display_value<'v>(value: &'v Value<'_>, max_elements: usize) -> impl Display + 'v {
-    fmt::from_fn(move |out| write_value(value, max_elements, MAX_LIST_DEPTH, out))
+    fmt::from_fn(move |out| {
+        let mut items = max_elements.clamp(1024, MAX_LIST_ITEMS);
+        write_value(value, max_elements, MAX_LIST_DEPTH, &mut items, out)
+    })
 }
 
-/// A list can hold itself, so printing has to stop somewhere.
+/// A list can hold itself, many times over, so printing has to stop somewhere.
 const MAX_LIST_DEPTH: usize = 8;
+const MAX_LIST_ITEMS: usize = 1 << 20;
 
+/// `items` is how many more may be printed, in all lists together.
 fn write_value(
     value: &Value<'_>,
     max_elements: usize,
     depth: usize,
+    items: &mut usize,
     out: &mut Formatter<'_>,
 ) -> fmt::Result {
     match value {
@@ -59,16 +65,15 @@ fn write_value(
         Value::List(_) if depth == 0 => out.write_str("vm.list\n..."),
         Value::List(list) => {
             writeln!(out, "vm.list")?;
-            (0..list.len()).try_for_each(|index| {
+            for index in 0..list.len() {
+                let Some(left) = items.checked_sub(1) else { return out.write_str("...") };
+                *items = left;
                 write!(out, "child_list[{index}]: ")?;
-                write_value(
-                    &list.get(index).unwrap_or(Value::Opaque),
-                    max_elements,
-                    depth - 1,
-                    out,
-                )?;
-                writeln!(out)
-            })
+                let item = list.get(index).unwrap_or(Value::Opaque);
+                write_value(&item, max_elements, depth - 1, items, out)?;
+                writeln!(out)?;
+            }
+            Ok(())
         }
         _ => out.write_str("vm.ref\n(no printer)"),
     }

@@ -61,6 +61,6 @@ pub(super) fn parse_elements(tensor_type: TensorType, text: &str) -> Result<Host
 }
 
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let separates = |letter: char| letter.is_whitespace() || ",[](){}\u{feff}".contains(letter);
+    let separates = |letter: char| letter.is_whitespace() || ",[](){}".contains(letter);
     text.split(separates).filter(|token| !token.is_empty())
 }
