@@ -13,6 +13,9 @@ fn main() {
     // cortex-m-rt's script includes the map by itself.
     if target.starts_with("riscv") {
         println!("cargo::rustc-link-arg=-Tmemory.x");
+    } else {
+        // A chip's support crate names its interrupts in this file. These programs use none.
+        fs::write(Path::new(&folder).join("device.x"), "").unwrap();
     }
     // Generic code leaves many identical functions, which the linker can fold into one.
     println!("cargo::rustc-link-arg=--icf=all");

@@ -41,17 +41,25 @@ pub struct Selection {
     models: ModelsOption,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Run,
+    Measure,
+    Lint,
+}
+
 impl Selection {
     /// Builds, or lints, each chosen firmware whose model is at hand.
-    pub fn make(&self, workspace: &Workspace, lint: bool) -> Result<Vec<Image>> {
+    pub fn make(&self, workspace: &Workspace, purpose: Purpose) -> Result<Vec<Image>> {
         let models = self.models.find(workspace)?;
         let mut images = Vec::new();
         for firmware in FIRMWARE {
             let (name, is_named) = (firmware.name, self.names.iter().any(|it| it == firmware.name));
-            if !is_named && !self.names.is_empty() {
+            let is_of_use = purpose != Purpose::Measure || firmware.limits.is_some();
+            if !(is_named || self.names.is_empty() && is_of_use) {
                 continue;
             }
-            match Image::make(workspace, firmware, &models, lint)? {
+            match Image::make(workspace, firmware, &models, purpose == Purpose::Lint)? {
                 Some(image) => images.push(image),
                 None => {
                     let reason = format!("the {name} firmware needs its model; give --models=DIR");
@@ -65,7 +73,8 @@ impl Selection {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let images = options.selection.make(workspace, options.lint)?;
+    let purpose = if options.lint { Purpose::Lint } else { Purpose::Run };
+    let images = options.selection.make(workspace, purpose)?;
     if options.lint {
         return Ok(());
     }

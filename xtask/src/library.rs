@@ -15,8 +15,8 @@ pub const HEADER: &str = "platform/c/include/yuree.h";
 const JAVASCRIPT: [&str; 3] = ["js/yuree.js", "js/values.js", "js/package.json"];
 
 /// The features that are on unless they are asked away.
-pub const OPTIONAL: [&str; 6] =
-    ["f64", "inline", "lifted", "messages", "microkernels", "older-compilers"];
+pub const OPTIONAL: [&str; 7] =
+    ["f64", "hash", "inline", "lifted", "messages", "microkernels", "older-compilers"];
 
 pub struct Library<'a> {
     pub target: &'a Target,

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::firmware::Selection;
 use crate::firmware::catalogue::{LEAST_SPEED_UP, Limits};
 use crate::firmware::image::Image;
 use crate::firmware::qemu::Outcome;
+use crate::firmware::{Purpose, Selection};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -36,9 +36,9 @@ struct Size {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (mut sizes, mut excesses) = (Vec::new(), Vec::new());
-    for image in options.selection.make(workspace, false)? {
+    for image in options.selection.make(workspace, Purpose::Measure)? {
         let size = measure(&image)?;
-        excesses.extend(size.excesses(&image.firmware.limits));
+        excesses.extend(image.firmware.limits.iter().flat_map(|limits| size.excesses(limits)));
         sizes.push(size);
     }
     excesses.extend(slowness(&sizes));

@@ -23,12 +23,14 @@ pub struct Firmware {
     pub program: &'static str,
     pub board: Board,
     pub features: &'static [&'static str],
+    /// As TOML.
     pub opt_level: &'static str,
-    /// The model in its flash, if it has one of those that are not in the checkout.
+    /// The folder, among `--models`, of a model in its flash.
     pub model: Option<&'static str>,
-    /// The modules in its flash that are.
+    /// The modules in its flash that are in the checkout.
     pub modules: &'static [&'static str],
-    pub limits: Limits,
+    /// `None` for a test, whose size is of no interest.
+    pub limits: Option<Limits>,
 }
 
 impl Firmware {
@@ -60,7 +62,12 @@ const MINIMAL: Firmware = Firmware {
     opt_level: "'z'",
     model: None,
     modules: &[MULTIPLY],
-    limits: Limits { flash: Some(64 * KIB), arena: Some(6 * KIB), stack: Some(4 * KIB), ram: None },
+    limits: Some(Limits {
+        flash: Some(64 * KIB),
+        arena: Some(6 * KIB),
+        stack: Some(4 * KIB),
+        ram: None,
+    }),
 };
 
 const KWS: Firmware = Firmware {
@@ -71,7 +78,7 @@ const KWS: Firmware = Firmware {
     opt_level: "'s'",
     model: Some("kws_int8"),
     modules: &[],
-    limits: Limits { ram: Some(96 * KIB), ..UNLIMITED },
+    limits: Some(Limits { ram: Some(96 * KIB), ..UNLIMITED }),
 };
 
 const LOADED: Firmware = Firmware {
@@ -79,9 +86,12 @@ const LOADED: Firmware = Firmware {
     program: "loaded",
     features: &["native"],
     modules: &["examples/firmware/fixtures/square_arm.vmfb"],
-    limits: UNLIMITED,
+    limits: Some(UNLIMITED),
     ..MINIMAL
 };
+
+const UNALIGNED: Firmware =
+    Firmware { name: "unaligned", program: "unaligned", limits: None, ..MINIMAL };
 
 pub const FIRMWARE: &[Firmware] = &[
     MINIMAL,
@@ -92,7 +102,7 @@ pub const FIRMWARE: &[Firmware] = &[
         program: "linked",
         features: &["native"],
         opt_level: "'z'",
-        limits: UNLIMITED,
+        limits: Some(UNLIMITED),
         ..KWS
     },
     Firmware { name: "kws-rv32", board: RV32, ..KWS },
@@ -102,11 +112,23 @@ pub const FIRMWARE: &[Firmware] = &[
         board: CORTEX_M0,
         model: Some("hello_world_int8"),
         modules: &[],
-        limits: Limits { ram: Some(16 * KIB), ..UNLIMITED },
+        limits: Some(Limits { ram: Some(16 * KIB), ..UNLIMITED }),
         ..MINIMAL
     },
-    Firmware { name: "shared", program: "shared", board: CORTEX_M0, limits: UNLIMITED, ..MINIMAL },
-    Firmware { name: "slices", program: "slices", modules: &[DIGITS], limits: UNLIMITED, ..KWS },
+    Firmware {
+        name: "shared",
+        program: "shared",
+        board: CORTEX_M0,
+        limits: Some(UNLIMITED),
+        ..MINIMAL
+    },
+    Firmware {
+        name: "slices",
+        program: "slices",
+        modules: &[DIGITS],
+        limits: Some(UNLIMITED),
+        ..KWS
+    },
     LOADED,
     Firmware {
         name: "elf-rv32",
@@ -115,4 +137,7 @@ pub const FIRMWARE: &[Firmware] = &[
         modules: &["examples/firmware/fixtures/square_riscv.vmfb"],
         ..LOADED
     },
+    UNALIGNED,
+    Firmware { name: "unaligned-m0", board: CORTEX_M0, ..UNALIGNED },
+    Firmware { name: "unaligned-rv32", board: RV32, opt_level: KWS.opt_level, ..UNALIGNED },
 ];

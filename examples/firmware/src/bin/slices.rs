@@ -29,7 +29,7 @@ fn keeps_time() -> Result<bool, Error> {
     runtime.load(KEYWORDS.module)?;
 
     clock::start();
-    let mut task = Task { due: PERIOD, runs: 0, worst_delay: 0 };
+    let mut task = Task { due: PERIOD, runs: 0, worst_delay: 0, longest_wait: 0 };
     let speech = Tensor::from_bytes(KEYWORDS.shape, ElementType::I8, KEYWORDS.input)?;
     let outputs = run_beside(runtime.start("main", &[speech.into()])?, &mut task)?;
     let heard_right = outputs.tensor(0)?.bytes() == KEYWORDS.expected;
@@ -39,6 +39,7 @@ fn keeps_time() -> Result<bool, Error> {
         PERIOD,
         task.worst_delay
     );
+    defmt::info!("the longest slice of {=u64} fuel took {=u64} ns", FUEL, task.longest_wait);
     let kept_time = task.runs > 1 && task.worst_delay < PERIOD;
     board::log_arena(&mut runtime);
 
@@ -52,7 +53,9 @@ fn keeps_time() -> Result<bool, Error> {
 
 fn run_beside<'r>(mut call: Call<'r, '_>, task: &mut Task) -> Result<Outputs<'r>, Error> {
     loop {
+        let start = clock::nanoseconds();
         let step = call.run(FUEL)?;
+        task.longest_wait = task.longest_wait.max(clock::nanoseconds() - start);
         task.poll();
         match step {
             Step::Done(outputs) => return Ok(outputs),
@@ -66,6 +69,7 @@ struct Task {
     due: u64,
     runs: u32,
     worst_delay: u64,
+    longest_wait: u64,
 }
 
 impl Task {

@@ -47,6 +47,13 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     exit(1)
 }
 
+/// Both Arm boards have 32 interrupts, of which none is enabled.
+#[cfg(target_arch = "arm")]
+// SAFETY: cortex-m-rt leaves this name and this section to the chip's support crate.
+#[unsafe(export_name = "__INTERRUPTS")]
+#[unsafe(link_section = ".vector_table.interrupts")]
+static INTERRUPTS: [Option<extern "C" fn()>; 32] = [None; 32];
+
 #[cfg(target_arch = "arm")]
 #[cortex_m_rt::exception(trampoline = false)]
 unsafe fn HardFault() -> ! {
