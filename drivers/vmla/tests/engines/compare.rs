@@ -1,5 +1,6 @@
 //! Runs generated kernels on both engines and reports the smallest one on which they differ.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use yuree_vmla::{Engine, Vectors, Work};
@@ -39,9 +40,18 @@ pub fn agrees_on_errors(family: Family) {
 
 pub fn compare(family: Family, placement: Placement, is_expected: fn(&Work) -> bool) -> Tally {
     let first = setting("YUREE_TEST_SEED", 0);
-    let mut tally = Tally { cases: setting("YUREE_TEST_CASES", 120), ..Tally::default() };
+    compare_seeds(family, placement, is_expected, first..first + setting("YUREE_TEST_CASES", 120))
+}
+
+pub fn compare_seeds(
+    family: Family,
+    placement: Placement,
+    is_expected: fn(&Work) -> bool,
+    seeds: Range<u64>,
+) -> Tally {
+    let mut tally = Tally { cases: seeds.end - seeds.start, ..Tally::default() };
     let mut failures = Vec::new();
-    for seed in first..first + tally.cases {
+    for seed in seeds {
         let mut kernel = Kernel::new(seed);
         family(&mut kernel);
         let fuel = 1 << kernel.rng.u32(..14);
