@@ -7,6 +7,7 @@
 //! [`format`](mod@format) are for those who write drivers and native modules.
 
 #![no_std]
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 mod element;
 mod error;

@@ -8,8 +8,10 @@ pub const CALL_DEPTH: u32 = 256;
 pub const LIST_LENGTH: u32 = 1 << 22;
 /// Ref globals of a module.
 pub const REF_GLOBALS: u32 = 1 << 22;
-/// Bytes in the name of a module, a function, a type or an attribute.
+/// Bytes in the name of a module, a function, a type or a parameter.
 pub const NAME_LENGTH: usize = 1024;
+/// Attributes of an exported function.
+pub const ATTRIBUTES: usize = 64;
 /// Arguments and results of a function, together.
 pub const SIGNATURE_LENGTH: usize = 4096;
 /// Bindings of a dispatch.
@@ -22,6 +24,8 @@ pub const DEVICES: usize = 4;
 pub const NATIVE_MODULES: usize = 6;
 /// Bytecode modules that are linked together.
 pub const MODULES: usize = 8;
+/// Imports of a module that is linked on top of others.
+pub const LINKED_IMPORTS: usize = 1024;
 /// Parameter files of a runtime.
 pub const PARAMETER_FILES: usize = 16;
 /// Inputs of one call that are borrowed. Further ones are copied into the arena.

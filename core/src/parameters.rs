@@ -19,18 +19,20 @@ pub struct ParameterFile<'a> {
     pub(crate) scope: &'a str,
     pub(crate) bytes: &'a [u8],
     index: &'a dyn ParameterIndex,
+    /// How many records a search may read, which the program pays for.
+    pub(crate) records: usize,
 }
 
 impl<'a> ParameterFile<'a> {
     /// An `.irpa` archive, for the parameters that a module names under `scope`.
     pub fn irpa(scope: &'a str, bytes: &'a [u8]) -> Result<Self, Error> {
-        irpa::check(bytes).map_err(|reason| Error::BadArchive { reason })?;
-        Ok(Self::new(scope, bytes, &irpa::Irpa))
+        let records = irpa::check(bytes).map_err(|reason| Error::BadArchive { reason })?;
+        Ok(Self { records, ..Self::new(scope, bytes, &irpa::Irpa) })
     }
 
     /// A file in any other format, whose contents `index` knows.
     pub fn new(scope: &'a str, bytes: &'a [u8], index: &'a dyn ParameterIndex) -> Self {
-        Self { scope, bytes, index }
+        Self { scope, bytes, index, records: 1 }
     }
 
     /// The parameter called `name`.

@@ -135,8 +135,8 @@ impl Display for Defect {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         f.write_str(match self {
             Self::Truncated => "the file is truncated",
-            Self::Table => "a table is missing or points outside it",
-            Self::Signature => "a signature is invalid, or a call does not match it",
+            Self::Table => "a table is missing, points outside it, or has too long a name or list",
+            Self::Signature => "a signature is invalid or too long, or a call does not match it",
             Self::Opcode => "it has an unknown opcode",
             Self::Register => "an instruction uses a register that its function lacks",
             Self::Branch => "a branch does not lead to the start of a block",

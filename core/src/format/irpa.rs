@@ -47,19 +47,18 @@ impl ParameterIndex for Irpa {
     }
 }
 
-/// Says what is wrong with `file`, if any entry cannot be read.
-pub fn check(file: &[u8]) -> Result<(), &'static str> {
+/// The number of headers and entries in `file`, or what is wrong if one cannot be read.
+pub fn check(file: &[u8]) -> Result<usize, &'static str> {
     walk(file, &mut |_, _| ControlFlow::Continue(()))
 }
 
 fn walk(
     file: &[u8],
     visit: &mut dyn FnMut(&[u8], Parameter) -> ControlFlow<()>,
-) -> Result<(), &'static str> {
-    let mut start = 0;
-    // Headers that shared their entries could make this take quadratic time.
-    let mut entries_left = file.len() / entry::BODY;
+) -> Result<usize, &'static str> {
+    let (mut start, mut records) = (0, 0);
     loop {
+        records += 1;
         if !file[start..].starts_with(MAGIC) {
             return Err(if start == 0 { "it does not start with IRPA" } else { TRUNCATED });
         }
@@ -71,19 +70,23 @@ fn walk(
         let (names, storage) = (segment(header::NAMES)?, segment(header::STORAGE)?);
         let mut entries = &file[segment(header::ENTRIES)?];
         for _ in 0..number(fields, header::ENTRY_COUNT)? {
-            entries_left = entries_left.checked_sub(1).ok_or(TRUNCATED)?;
+            records += 1;
+            // Headers that shared their entries could make this take quadratic time.
+            if records > file.len() / entry::BODY {
+                return Err(TRUNCATED);
+            }
             let record = entries.get(..number(entries, 0)?).filter(|it| it.len() >= entry::BODY);
             let record = record.ok_or(TRUNCATED)?;
             if let Some(parameter) = parameter(record, &storage)?
                 && visit(&file[part(&names, record, entry::NAME)?], parameter).is_break()
             {
-                return Ok(());
+                return Ok(records);
             }
             let size = record.len().next_multiple_of(ENTRY_ALIGNMENT);
             entries = entries.get(size..).unwrap_or_default();
         }
         match number(fields, header::NEXT)? {
-            0 => return Ok(()),
+            0 => return Ok(records),
             next if next < file.len() - start => start += next,
             _ => return Err(TRUNCATED),
         }

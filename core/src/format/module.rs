@@ -211,6 +211,9 @@ impl<'a> Module<'a> {
         let function = table.u32(field::EXPORT_FUNCTION).unwrap_or(0);
         self.function(function)?;
         let details = self.layout.signatures.table(self.flatbuffer(), function)?;
+        // Exports that shared a long list could make loading take quadratic time.
+        let attributes = details.vector(field::SIGNATURE_ATTRIBUTES, 4).unwrap_or_default();
+        (attributes.len() <= limits::ATTRIBUTES).then_some(())?;
         Some(Export { name: name(table)?, function, signature: signature(details)?, details })
     }
 
@@ -374,15 +377,20 @@ impl<'a> Export<'a> {
 
     /// The value of an attribute, such as `iree.abi.declaration`.
     pub fn attribute(&self, key: &str) -> Option<&'a str> {
+        str::from_utf8(self.attribute_bytes(key)?).ok()
+    }
+
+    /// As [`Export::attribute`], in a time that does not depend on the value's length.
+    pub fn attribute_bytes(&self, key: &str) -> Option<&'a [u8]> {
         let mut attributes = self.details.tables(field::SIGNATURE_ATTRIBUTES);
         let attribute = attributes.find(|it| it.bytes(field::NAME) == Some(key.as_bytes()))?;
-        str::from_utf8(attribute.bytes(field::ATTRIBUTE_VALUE)?).ok()
+        attribute.bytes(field::ATTRIBUTE_VALUE)
     }
 
     /// Whether the last two arguments are fences to wait for and to signal, which the runtime adds.
     pub(crate) fn takes_fences(&self) -> bool {
         self.signature.arguments.ends_with(b"rr")
-            && self.attribute("iree.abi.model") == Some("coarse-fences")
+            && self.attribute_bytes("iree.abi.model") == Some(b"coarse-fences")
     }
 }
 

@@ -1,7 +1,9 @@
 //! The `io_parameters` module, through which programs read weights from parameter files.
 
+use core::task::Poll;
+
 use super::Hal;
-use super::hal::queue::{Queue, pass_on};
+use super::hal::queue::{Progress, Queue, pass_on};
 use super::hal::{Hint32, Hint64};
 use crate::hal::{BufferRange, HalBuffer};
 use crate::memory::{Buffer, Handle, Kind, Owned, Region, Span, Store};
@@ -36,15 +38,18 @@ fn load<'s>(
     (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
     _: (Hint64, Hint32, Hint32),
     request: Request<'s>,
-) -> Result<Owned<'s, List<'s>>, Fault> {
-    let buffers = List::new(context.store(), Kind::HAL_BUFFER, count(request))?;
-    for index in 0..buffers.len() {
+) -> Result<Poll<Owned<'s, List<'s>>>, Fault> {
+    if context.suspended().get().is_none() {
+        let buffers = List::new(context.store(), Kind::HAL_BUFFER, count(request))?;
+        context.suspended().put(Some(buffers));
+    }
+    let buffers: List = context.suspended().require()?;
+    let progress = each_entry(context, queue, request, |index| {
         let (bytes, _) = fetch(hal, scope, request, index)?;
         let buffer = hal.import(queue.0.index(), BufferRange::whole(*bytes))?;
-        buffers.set(index, Item::Ref(Some(buffer.object())))?;
-    }
-    pass_on(queue)?;
-    Ok(buffers)
+        buffers.set(index, Item::Ref(Some(buffer.object())))
+    })?;
+    Ok(progress.map(|()| buffers.retain()))
 }
 
 /// Copies parameters into one buffer.
@@ -54,13 +59,29 @@ fn gather<'s>(
     (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
     target: HalBuffer<'s>,
     request: Request<'s>,
-) -> Result<(), Fault> {
-    for index in 0..count(request) {
+) -> Progress {
+    each_entry(context, queue, request, |index| {
         let (bytes, offset) = fetch(hal, scope, request, index)?;
-        hal.write(bytes.span(), target.range(offset, bytes.len())?)?;
         context.store().fuel().spend_on_bytes(bytes.span().len());
+        hal.write(bytes.span(), target.range(offset, bytes.len())?)
+    })
+}
+
+/// Does `work` for each entry of a request, pausing between any two, and then signals the queue.
+fn each_entry(
+    context: Context<'_>,
+    queue: Queue<'_>,
+    request: Request<'_>,
+    mut work: impl FnMut(u32) -> Result<(), Fault>,
+) -> Progress {
+    for index in context.progress().get() as u32..count(request) {
+        work(index)?;
+        if !context.store().fuel().spend(1) {
+            context.progress().set(u64::from(index) + 1);
+            return Ok(Poll::Pending);
+        }
     }
-    pass_on(queue)
+    pass_on(queue).map(Poll::Ready)
 }
 
 /// Parameter files are never written.
@@ -89,6 +110,8 @@ fn fetch<'s>(
     store.limit("bytes in a parameter's name", length as usize, limits::NAME_LENGTH)?;
     let name: heapless::Vec<u8, { limits::NAME_LENGTH }> =
         names.span().slice(offset.into(), length.into())?.bytes().collect();
+    let records: u64 = hal.parameters.iter().map(|file| file.records as u64).sum();
+    store.fuel().spend(records + u64::from(length));
     let (region, parameter) = find(hal, scope.map_or(Span::constant(&[]), Buffer::span), &name)
         .map_err(|error| store.report(error))?;
 

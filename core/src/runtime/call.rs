@@ -117,6 +117,7 @@ impl<'r, 'a> Call<'r, 'a> {
         })
     }
 
+    #[expect(clippy::expect_used, reason = "no module has a say in this")]
     pub(super) fn runtime(&mut self) -> &mut Runtime<'a> {
         self.runtime.as_mut().expect("only a finished call gives its runtime up")
     }

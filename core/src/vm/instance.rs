@@ -60,8 +60,13 @@ impl<'s> Instance<'s> {
         let module = &parse(store, bytes)?;
         let layout = module.layout();
         store.limit("ref globals", layout.global_refs as usize, limits::REF_GLOBALS as usize)?;
+        if cfg!(feature = "linking") && below.is_some() {
+            // Each import is searched for among all the exports below.
+            let imports = module.import_count() as usize;
+            store.limit("imports in a linked module", imports, limits::LINKED_IMPORTS)?;
+        }
         verify(store, module)?;
-        store.fuel().spend(module.bytecode_length().into());
+        store.fuel().spend(bytes.len() as u64);
 
         let bytes = Tables::of(module).globals as u64 + u64::from(layout.global_bytes);
         let slots = FIRST_GLOBAL + layout.global_refs as usize;

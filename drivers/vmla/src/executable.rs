@@ -143,7 +143,9 @@ impl<'s> Executable<'s> {
 impl Kernel {
     fn of(export: &Export<'_>) -> Self {
         let is_kernel = export.signature().arguments == KERNEL_ARGUMENTS;
-        let local_memory = export.attribute("local_memory").and_then(|bytes| bytes.parse().ok());
+        // All exports could share one long value, and a `u32` has ten digits at most.
+        let digits = export.attribute_bytes("local_memory").filter(|digits| digits.len() <= 10);
+        let local_memory = digits.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok());
         Self {
             function: if is_kernel { export.function() } else { u32::MAX },
             local_memory: local_memory.unwrap_or(0),

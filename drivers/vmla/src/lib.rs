@@ -18,6 +18,7 @@
 //! ```
 
 #![no_std]
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 mod device;
 mod dispatch;

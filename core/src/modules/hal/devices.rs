@@ -45,11 +45,12 @@ pub fn allocator<'s>(
 /// Gives whether the key is known, and its value.
 pub fn query<'s>(
     hal: &mut Hal,
-    _: Context<'s>,
+    context: Context<'s>,
     device: DeviceRef<'s>,
     (category, key): (Buffer<'s>, Buffer<'s>),
 ) -> Result<(i32, i64), Fault> {
     let (device, category, key) = (hal.device(device.index())?, category.span(), key.span());
+    context.store().fuel().spend(key.len() as u64);
     let value = if key.len() > limits::NAME_LENGTH {
         None
     } else if category.equals("hal.device.id") {

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use core::task::Poll;
+
 use super::Hal;
 use crate::hal::BufferView;
 use crate::memory::{Buffer, Kind};
@@ -19,19 +21,22 @@ pub fn trace<'s>(
     context: Context<'s>,
     key: Buffer<'s>,
     views: Repeated<'s, BufferView<'s>>,
-) -> Result<(), Fault> {
+) -> Result<Poll<()>, Fault> {
     if !cfg!(feature = "messages") || hal.tracer.is_none() {
-        return Ok(());
+        return Ok(Poll::Ready(()));
     }
     let key = Text::<250>::from_bytes(key.span().bytes());
-    for (index, view) in views.enumerate() {
+    for (index, view) in views.enumerate().skip(context.progress().get() as usize) {
         let copy = hal.copy_to_host(view?.elements()?, Kind::PRIVATE)?;
         // SAFETY: nothing else has a ref to the copy, and the program is stopped here.
         let bytes = unsafe { copy.span().assume_unchanging() };
         if let Some(tracer) = &mut hal.tracer {
             tracer.trace(&key, index, Tensor { tensor_type: view?.tensor_type(), bytes });
         }
-        context.store().fuel().spend(bytes.len() as u64);
+        if !context.store().fuel().spend(bytes.len() as u64) {
+            context.progress().set(index as u64 + 1);
+            return Ok(Poll::Pending);
+        }
     }
-    Ok(())
+    Ok(Poll::Ready(()))
 }

@@ -19,16 +19,15 @@ impl<'s> Machine<'s> {
         read: &mut Reader<'s>,
         natives: &mut [&mut dyn NativeModule],
     ) -> Result<Flow, Fault> {
-        let cursor = &mut read.cursor;
-        let function = cursor.u32();
+        let function = read.cursor.u32();
         let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
-        let segments = if is_variadic { cursor.list() } else { RegisterList::default() };
-        let arguments = cursor.list();
+        let segments = if is_variadic { read.cursor.list() } else { RegisterList::default() };
+        let arguments = self.paid_list(read);
+        let cursor = &mut read.cursor;
         let target = op.ends_block().then(|| cursor.u32());
         let result_list = cursor.position();
         let results = cursor.list();
         cursor.seek(target.unwrap_or(cursor.position()));
-        self.store.fuel().spend(arguments.len() as u64 / 4);
 
         self.frame.set_position(cursor.position());
         if function & IMPORT_BIT == 0 {
@@ -72,7 +71,7 @@ impl<'s> Machine<'s> {
 
     /// Returns from the frame, which is freed.
     pub(super) fn leave(&self, read: &mut Reader<'s>) -> Result<Flow, Fault> {
-        let values = read.cursor.list();
+        let values = self.paid_list(read);
         let Some((caller, result_list)) = self.frame.caller() else {
             let results = (!values.is_empty()).then(|| self.collect(values)).transpose()?;
             self.fiber.0.put(results);

@@ -9,12 +9,15 @@ mod objects;
 
 use core::cell::Cell;
 
-use super::isa::{Class, Cursor, Edge, Field, Op, REF_BIT, Scalar, ScalarVisitor};
+use super::isa::{Class, Cursor, Edge, Field, Op, REF_BIT, RegisterList, Scalar, ScalarVisitor};
 use super::native::NativeModule;
 use super::{Frame, Instance, List, Registers};
-use crate::Fault;
 use crate::format::Module;
 use crate::memory::{Handle, Owned, Slot, Store};
+use crate::{Fault, Fuel};
+
+/// An instruction costs one more unit of fuel for each this many registers in its lists.
+const REGISTERS_PER_UNIT: usize = 4;
 
 /// A stack of bytecode calls, which is a slot that holds the innermost frame.
 #[derive(Clone, Copy)]
@@ -193,7 +196,7 @@ impl<'s> Machine<'s> {
                         read.cursor.edge();
                     }
                     let edge = read.cursor.edge();
-                    read.follow(edge);
+                    read.follow(edge, fuel);
                     if edge.target <= start {
                         breakpoints.loop_iterations += 1;
                     } else if breakpoints.contains(self.code_offset + edge.target) {
@@ -237,7 +240,7 @@ impl<'s> Machine<'s> {
             Yield | Break | CondBreak | BrTable => self.branch(op, read),
             Trace | Print => {
                 read.cursor.text();
-                read.cursor.list().iter().for_each(|register| read.registers.end_use(register));
+                self.paid_list(read).iter().for_each(|register| read.registers.end_use(register));
                 Flow::Next
             }
             BufferAlloc | BufferClone | BufferLength | BufferCopy | BufferCompare | BufferHash
@@ -255,12 +258,19 @@ impl<'s> Machine<'s> {
             self.store.fuel().spend(index.into());
             (0..=index).for_each(|_| edge = read.cursor.edge());
         }
-        read.follow(edge);
+        read.follow(edge, self.store.fuel());
         if op == Op::Yield {
             self.store.fuel().spend(1);
             return self.pause(edge.target);
         }
         Flow::Next
+    }
+
+    /// The next operand, a list of registers that the instruction goes through.
+    fn paid_list(&self, read: &mut Reader<'s>) -> RegisterList<'s> {
+        let list = read.cursor.list();
+        self.store.fuel().spend((list.len() / REGISTERS_PER_UNIT) as u64);
+        list
     }
 
     fn pause(&self, position: u32) -> Flow {
@@ -314,7 +324,10 @@ impl<'s> Reader<'s> {
     }
 
     #[inline]
-    fn follow(&mut self, edge: Edge<'_>) {
+    fn follow(&mut self, edge: Edge<'_>, fuel: &Fuel) {
+        if edge.copies().len() >= REGISTERS_PER_UNIT {
+            fuel.spend((edge.copies().len() / REGISTERS_PER_UNIT) as u64);
+        }
         for (from, to) in edge.copies() {
             if from & REF_BIT == 0 {
                 self.registers.set(to, self.registers.get::<u32>(from));

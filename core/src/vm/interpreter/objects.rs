@@ -49,7 +49,9 @@ impl<'s> Machine<'s> {
                 let buffer = self.instance.rodata(&self.module, read.cursor.u32())?;
                 read.slot().put(Some(buffer));
             }
-            Op::DiscardRefs => read.cursor.list().iter().for_each(|it| registers.slot(it).clear()),
+            Op::DiscardRefs => {
+                self.paid_list(read).iter().for_each(|it| registers.slot(it).clear())
+            }
             Op::AssignRef => {
                 let value = registers.take_ref(read.cursor.u16());
                 read.slot().put(value);
@@ -68,7 +70,7 @@ impl<'s> Machine<'s> {
             }
             Op::SwitchRef => {
                 let (index, kind) = (read.input(), self.kind(read));
-                let (default, cases) = (read.cursor.u16(), read.cursor.list());
+                let (default, cases) = (read.cursor.u16(), self.paid_list(read));
                 let value = registers.copy_ref(choose(index, default, cases));
                 cases.iter().chain([default]).for_each(|register| registers.end_use(register));
                 put_checked(read.slot(), kind, value)?;

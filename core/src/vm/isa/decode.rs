@@ -160,7 +160,7 @@ pub struct Edge<'c> {
 impl<'c> Edge<'c> {
     /// The source and destination of each copy, in the order they are made. A 64-bit value takes two.
     #[inline]
-    pub fn copies(self) -> impl Iterator<Item = (u16, u16)> + 'c {
+    pub fn copies(self) -> impl ExactSizeIterator<Item = (u16, u16)> + 'c {
         let pairs = self.copies.0.as_chunks().0.iter();
         pairs.map(|&[from, to]| (u16::from_le_bytes(from), u16::from_le_bytes(to)))
     }
