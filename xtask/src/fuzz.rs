@@ -122,6 +122,8 @@ fn sanitised_tests(workspace: &Workspace, triple: &str) -> Result<()> {
         .arg(workspace.target("sanitised"))
         // The system's Vulkan driver keeps memory until the process ends, which counts as a leak.
         .args(["--", "--skip=vulkan"])
+        // valgrind cannot run a sanitised program.
+        .arg("--skip=scaling::instructions")
         .env("RUSTC_BOOTSTRAP", "1")
         .env("RUSTFLAGS", "-Zsanitizer=address")
         .env(CASES, env::var_os(CASES).unwrap_or_else(|| "60".into()))

@@ -78,6 +78,7 @@ fn files(checkout: &Path, extensions: &[&str]) -> Vec<Vec<u8>> {
         tree.filter_entry(|entry| entry.file_name() != "target")
     });
     let paths = entries.map(|entry| entry.unwrap().into_path());
-    let is_wanted = |path: &Path| extensions.iter().any(|&it| path.extension() == Some(it.as_ref()));
+    let is_wanted =
+        |path: &Path| extensions.iter().any(|&it| path.extension() == Some(it.as_ref()));
     paths.filter(|path| is_wanted(path)).map(|path| fs::read(path).unwrap()).collect()
 }
