@@ -92,6 +92,11 @@ fn run(options: &Options) -> Result<()> {
         Some(name) => plan::keep_only(&mut programs, name)?,
         None => manifest.check_names(&programs)?,
     }
+    let has_cases = programs.iter().any(|program| !program.cases.is_empty());
+    ensure!(
+        has_cases,
+        "there are no cases: in a suite, each is an export without arguments or results"
+    );
     let trials = trial::run_all(&programs, &backends, options);
     let problems = report::print(&trials, &backends, &manifest, options);
     ensure!(problems == 0, "{problems} of the results above are not as they should be");
