@@ -14,6 +14,12 @@ pub unsafe trait Workers: Sync {
     /// How many workers there are, the calling thread included. It never changes.
     fn count(&self) -> usize;
 
+    /// Whether [`Workers::spread`] would use another thread for so many tasks of this cost. A device
+    /// for which spreading has a price of its own asks first.
+    fn would_share(&self, tasks: u32, _cost: u32) -> bool {
+        tasks > 1 && self.count() > 1
+    }
+
     /// Hands each of the tasks `0..tasks` to at most one call of `job`, and returns once all calls
     /// have. A task is left out only if a `job` returns before its iterator ends.
     ///

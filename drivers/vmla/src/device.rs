@@ -11,12 +11,14 @@ use crate::executable::Executable;
 
 const FORMATS: &[&str] = &["vmvx-bytecode-fb"];
 
-/// The VMLA device: runs portable kernels on the calling thread, out of the runtime's arena.
+/// The VMLA device: runs portable kernels out of the runtime's arena.
 #[derive(Default)]
 pub struct Vmla<'o> {
     engine: Engine,
     pub(crate) vectors: Vectors,
     pub(crate) observer: Option<&'o mut dyn Observer>,
+    #[cfg(feature = "threads")]
+    pub(crate) workers: Option<&'o dyn yuree_core::Workers>,
 }
 
 /// How kernels are run. Both give the same integers; sums of floats may round differently.
@@ -51,6 +53,8 @@ pub enum Vectors {
     /// The best that the processor has, found at run time.
     #[default]
     Best,
+    /// At most AVX2, for x86 processors that slow their clocks for AVX-512.
+    Avx2,
     /// Only those that the build's target always has.
     Portable,
 }
@@ -58,7 +62,13 @@ pub enum Vectors {
 impl<'o> Vmla<'o> {
     /// A device with the fastest engine and instructions.
     pub const fn new() -> Self {
-        Self { engine: Engine::FASTEST, vectors: Vectors::Best, observer: None }
+        Self {
+            engine: Engine::FASTEST,
+            vectors: Vectors::Best,
+            observer: None,
+            #[cfg(feature = "threads")]
+            workers: None,
+        }
     }
 
     /// Uses `engine` for the modules loaded from now on.
@@ -69,6 +79,13 @@ impl<'o> Vmla<'o> {
     /// Uses only these vector instructions.
     pub const fn with_vectors(self, vectors: Vectors) -> Self {
         Self { vectors, ..self }
+    }
+
+    /// Spreads workgroups over `workers`, in calls that have no fuel budget and while the arena has
+    /// 1 MiB to spare for each. Results do not depend on their number.
+    #[cfg(feature = "threads")]
+    pub fn with_workers(self, workers: &'o dyn yuree_core::Workers) -> Self {
+        Self { workers: Some(workers), ..self }
     }
 
     /// Reports each dispatch to `observer`.

@@ -101,8 +101,8 @@ impl<'s> Executable<'s> {
         self.0.slot(PLANS).require().ok()
     }
 
-    pub fn kernel(self, index: u32) -> Result<Kernel, Fault> {
-        self.kernels().get(index as usize).map(Cell::get).ok_or(Fault::OutOfBounds)
+    pub fn kernel(self, index: u32) -> Result<&'s Cell<Kernel>, Fault> {
+        self.kernels().get(index as usize).ok_or(Fault::OutOfBounds)
     }
 
     /// A call of the first initialiser that has not run to its end.

@@ -6,7 +6,10 @@ use core::cell::Cell;
 
 use yuree_core::vm::isa::Op;
 
+use super::constants::Constants;
 use super::node::{Form, Id, NONE, Node, Role, element_size, is_division, is_less_than};
+use super::rescale::{Multiplier, Rescale};
+use crate::observer::Obstacle;
 
 pub struct Graph<'s> {
     nodes: &'s [Cell<Node>],
@@ -15,11 +18,31 @@ pub struct Graph<'s> {
     /// loop that the compiler collapsed from several. The nest checks that when it starts.
     splits_loops: bool,
     has_split: bool,
+    constants: &'s Constants<'s>,
+    /// Why the nest cannot be lifted, once a method has given `None`.
+    pub obstacle: Obstacle,
 }
 
 impl<'s> Graph<'s> {
-    pub fn new(room: &'s [Cell<Node>], splits_loops: bool) -> Self {
-        Self { nodes: room, count: 0, splits_loops, has_split: false }
+    pub fn new(room: &'s [Cell<Node>], constants: &'s Constants<'s>, splits_loops: bool) -> Self {
+        let obstacle = Obstacle::IRREGULAR;
+        Self { nodes: room, count: 0, splits_loops, has_split: false, constants, obstacle }
+    }
+
+    /// Gives `None`, because of `obstacle`, unless the condition holds.
+    pub fn require(&mut self, holds: bool, obstacle: Obstacle) -> Option<()> {
+        if !holds {
+            self.obstacle = obstacle;
+        }
+        holds.then_some(())
+    }
+
+    /// The bits of a value that is the same in every run.
+    pub fn known(&self, id: Id) -> Option<u64> {
+        match self.node(id) {
+            node if node.role == Role::INPUT => self.constants.get(node.register, node.words),
+            node => node.constant_bits(),
+        }
     }
 
     pub fn nodes(&self) -> &'s [Cell<Node>] {
@@ -58,7 +81,8 @@ impl<'s> Graph<'s> {
         ends: [Id; 2],
         depth: usize,
     ) -> Option<Id> {
-        ends.iter().all(|&end| self.node(end).form == Form::UNIFORM).then_some(())?;
+        let is_fixed = ends.iter().all(|&end| self.node(end).form == Form::UNIFORM);
+        self.require(is_fixed, Obstacle::DEPENDENT_BOUND)?;
         let node = Node::new(Role::COUNTER, compare, Form::AFFINE, self.node(ends[0]).words, &ends);
         self.push(node.with_register(register).with_loops(1 << depth))
     }
@@ -105,7 +129,7 @@ impl<'s> Graph<'s> {
     }
 
     pub fn store(&mut self, op: Op, buffer: u16, index: Id, mut value: Id) -> Option<()> {
-        (self.node(index).form != Form::VARYING).then_some(())?;
+        self.require(self.node(index).form != Form::VARYING, Obstacle::COMPUTED_STORE)?;
         let stored = self.node(value);
         let [a, b, c] = stored.arguments;
         let accumulates = |it: Node| it.role == Role::LOAD && it.register == buffer;
@@ -166,9 +190,21 @@ impl<'s> Graph<'s> {
             TruncI64I32 if matches!(first.computes(), Some(ExtI32I64S | ExtI32I64U)) => {
                 Some(first.arguments[0])
             }
+            TruncI64I32 if first.form == Form::VARYING => self.rescale(a),
             op if self.splits_loops && is_less_than(op) => self.assume_false(op, a, b),
             _ => None,
         }
+    }
+
+    fn rescale(&mut self, shifted: Id) -> Option<Id> {
+        let (form, value, multiplier, shift) = Rescale::recognise(self, shifted)?;
+        let multiplier = match multiplier {
+            Multiplier::Node(id) => id,
+            Multiplier::Constant(bits) => self.constant((bits as u32).into(), 1)?,
+        };
+        let arguments = [self.in_lanes(value)?, self.in_lanes(multiplier)?, self.in_lanes(shift)?];
+        let node = Node::new(Role::RESCALE, Op::Block, Form::VARYING, 1, &arguments);
+        self.push(node.with_register(form.bits()))
     }
 
     /// Floor division tests its dividend, its divisor and its remainder for being negative. In a
@@ -199,7 +235,8 @@ impl<'s> Graph<'s> {
     }
 
     fn push(&mut self, node: Node) -> Option<Id> {
-        self.nodes.get(self.count)?.set(node);
+        self.require(self.count < self.nodes.len(), Obstacle::TOO_LARGE)?;
+        self.nodes[self.count].set(node);
         self.count += 1;
         Some(self.count as Id - 1)
     }

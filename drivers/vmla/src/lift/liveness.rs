@@ -8,7 +8,7 @@ use core::cell::Cell;
 use yuree_core::Fault;
 use yuree_core::format::Function;
 use yuree_core::memory::{Kind, Object, Owned, Store};
-use yuree_core::vm::isa::{Class, Cursor, Op, Operand, REF_BIT};
+use yuree_core::vm::isa::{Class, Cursor, Edge, Op, Operand, REF_BIT};
 
 /// Larger functions are left to the reference engine, which keeps loading linear in their size.
 const MOST_BLOCKS: usize = 2048;
@@ -71,6 +71,17 @@ impl<'s> Liveness<'s> {
         self.blocks[block].get()[0]
     }
 
+    /// Visits the ways out of `block`.
+    pub fn each_edge(&self, code: &[u8], block: usize, mut visit: impl FnMut(Edge<'_>)) {
+        let mut cursor = Cursor::new(code, self.blocks[block].get()[1]);
+        let last = cursor.op().unwrap_or(Op::Block);
+        for operand in cursor.operands(last) {
+            if let Operand::Edge(edge) = operand {
+                visit(edge);
+            }
+        }
+    }
+
     /// The number of the block at `offset`.
     pub fn block_at(&self, offset: u32) -> usize {
         self.blocks.partition_point(|block| block.get()[0] < offset)
@@ -129,12 +140,9 @@ impl<'s> Liveness<'s> {
     fn propagate(&self, code: &[u8]) -> bool {
         let needed = self.set(2 * self.blocks.len());
         let mut grew = false;
-        for (block, offsets) in self.blocks.iter().enumerate().rev() {
+        for block in (0..self.blocks.len()).rev() {
             let (live, written) = (self.set(2 * block), self.set(2 * block + 1));
-            let mut cursor = Cursor::new(code, offsets.get()[1]);
-            let last = cursor.op().unwrap_or(Op::Block);
-            for operand in cursor.operands(last) {
-                let Operand::Edge(edge) = operand else { continue };
+            self.each_edge(code, block, |edge| {
                 needed
                     .0
                     .iter()
@@ -145,7 +153,7 @@ impl<'s> Liveness<'s> {
                     let more = live.get() | needed.get() & !written.get();
                     grew |= more != live.replace(more);
                 }
-            }
+            });
         }
         grew
     }

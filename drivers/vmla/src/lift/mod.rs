@@ -5,16 +5,20 @@
 //! strides, `nest` checks bounds and independence, and a kernel from [`crate::linalg`] or the
 //! general `strips` does the work. A nest that fails any check is simply interpreted.
 
+mod constants;
 mod graph;
 mod liveness;
 mod nest;
 mod node;
 mod pattern;
 mod plan;
+mod rescale;
 mod slots;
 mod strips;
 mod trace;
 mod values;
+
+use core::cell::Cell;
 
 use yuree_core::Fault;
 use yuree_core::format::Function;
@@ -23,6 +27,8 @@ use yuree_core::vm::{Breakpoints, Frame, Instance};
 
 use crate::Vectors;
 use crate::linalg::InstructionSet;
+use crate::observer::Obstacle;
+use constants::Constants;
 use graph::Graph;
 use liveness::Liveness;
 use node::{Id, Node};
@@ -36,13 +42,16 @@ const MOST_NODES: usize = 1024;
 const TRACES_PER_BYTE: usize = 3;
 
 yuree_core::handle! {
-    /// The plans of a module: breakpoints at their headers, and a chain of plans for each function.
+    /// The plans of a module: breakpoints at their headers, and for each function an [`Obstacle`] and
+    /// a chain of plans.
     pub(crate) struct Plans: PRIVATE
 }
 
 /// What became of the nest at a breakpoint.
 pub(crate) enum Outcome {
-    Done,
+    Done {
+        multiply_adds: u64,
+    },
     Paused,
     /// A check failed, so the interpreter must run it.
     Refused,
@@ -54,16 +63,26 @@ impl<'s> Plans<'s> {
     pub fn new(instance: Instance<'s>) -> Result<Owned<'s, Self>, Fault> {
         let (store, module) = (instance.object().store(), instance.module());
         let (words, functions) = (Breakpoints::words_for(&module), module.function_count());
-        let plans: Owned<Self> =
-            store.create(words as u32, 4 * words as u64, functions as usize)?;
+        let plans: Owned<Self> = store.create(
+            words as u32,
+            4 * words as u64 + u64::from(functions),
+            functions as usize,
+        )?;
         for (chain, index) in plans.object().slots().iter().zip(0..) {
-            plans.lift(&module.function(index).ok_or(Fault::OutOfBounds)?, chain)?;
+            let obstacle = plans.lift(&module.function(index).ok_or(Fault::OutOfBounds)?, chain)?;
+            plans.obstacles()[index as usize].set(obstacle);
         }
         Ok(plans)
     }
 
     pub fn breakpoints(self) -> Breakpoints<'s> {
         Breakpoints::new(self.0.array(4, self.0.record::<u32>().get() as usize))
+    }
+
+    /// For each function, what keeps any of its loops from being lifted.
+    pub fn obstacles(self) -> &'s [Cell<Obstacle>] {
+        let words = self.0.record::<u32>().get() as usize;
+        self.0.array(4 + 4 * words, self.0.slots().iter().len())
     }
 
     /// Runs the nest at the frame's position with the first of its plans that accepts it.
@@ -89,38 +108,49 @@ impl<'s> Plans<'s> {
         Ok(outcome)
     }
 
-    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<(), Fault> {
+    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<Obstacle, Fault> {
         let (store, code) = (self.0.store(), function.code);
-        let Some(liveness) = Liveness::of(store, function)? else { return Ok(()) };
+        let Some(liveness) = Liveness::of(store, function)? else { return Ok(Obstacle::TOO_LARGE) };
         let (blocks, registers) = (liveness.block_count(), usize::from(function.registers));
         let capacity = MOST_NODES.min(code.len() / 4 + 16).next_multiple_of(2);
         let sizes = [
+            registers * size_of::<u64>(),
             capacity * size_of::<Node>(),
             capacity * size_of::<Id>(),
             registers * size_of::<Word>(),
+            blocks.next_multiple_of(2) * size_of::<u16>(),
+            blocks,
         ];
-        let scratch =
-            store.allocate(Kind::PRIVATE, (sizes.iter().sum::<usize>() + blocks) as u64, 0)?;
-        let (nodes, ids) = (scratch.array(0, capacity), scratch.array(sizes[0], capacity));
-        let words = scratch.array(sizes[0] + sizes[1], registers);
-        let is_covered = scratch.array::<u8>(sizes.iter().sum(), blocks);
+        let start = |part: usize| sizes[..part].iter().sum::<usize>();
+        let scratch = store.allocate(Kind::PRIVATE, start(sizes.len()) as u64, 0)?;
+        let (nodes, ids) = (scratch.array(start(1), capacity), scratch.array(start(2), capacity));
+        let words = scratch.array(start(3), registers);
+        let (known, sources) = (scratch.array(0, registers), scratch.array(start(4), blocks));
+        let mut constants = Constants::new(code, &liveness, known, sources);
+        let is_covered = scratch.array::<u8>(start(5), blocks);
 
+        let mut obstacle = Obstacle::IRREGULAR;
         let mut budget = TRACES_PER_BYTE * code.len();
         for block in (0..blocks).filter(|&block| is_covered[block].get() == 0) {
             let offset = liveness.block_offset(block);
             let Some(header) = Header::at(code, offset) else { continue };
+            constants.reach(code, &liveness, block);
             // A plan that splits loops is faster but may be refused, so a plain one follows it.
             for splits_loops in [true, false] {
-                let mut graph = Graph::new(nodes, splits_loops);
+                let mut graph = Graph::new(nodes, &constants, splits_loops);
                 let Some(headers) =
                     Tracer::new(code, &liveness, &mut graph, words).trace(header, &mut budget)
                 else {
+                    obstacle = obstacle.max(graph.obstacle);
                     continue;
                 };
                 if graph.has_assumed() && !graph.has_split() {
                     continue;
                 }
-                let Some(plan) = Plan::new(store, offset, graph.nodes(), ids)? else { continue };
+                let Some(plan) = Plan::new(store, offset, graph.nodes(), ids)? else {
+                    obstacle = Obstacle::TOO_LARGE;
+                    continue;
+                };
                 chain.set(*plan);
                 chain = plan.next();
                 self.breakpoints().insert(function.offset + offset);
@@ -130,6 +160,6 @@ impl<'s> Plans<'s> {
                 }
             }
         }
-        Ok(())
+        Ok(obstacle)
     }
 }

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use yuree_core::Fault;
-use yuree_core::memory::{Buffer, Handle, Span};
+use yuree_core::memory::{Buffer, Handle, Span, Store};
 use yuree_core::vm::isa::Op;
 use yuree_core::vm::{Frame, Registers};
 
@@ -31,9 +31,9 @@ pub fn run<'s>(
     frame: Frame<'s>,
     instructions: InstructionSet,
 ) -> Result<Outcome, Fault> {
-    let (store, summary, registers) = (plan.object().store(), plan.summary(), frame.registers());
+    let (store, summary, registers) = (frame.object().store(), plan.summary(), frame.registers());
     store.fuel().spend(plan.nodes().len() as u64);
-    let values = Values::new(plan)?;
+    let values = Values::new(store, plan)?;
     let Some(Extent { grid, end }) = values.evaluate(registers) else {
         return Ok(Outcome::Refused);
     };
@@ -51,11 +51,12 @@ pub fn run<'s>(
     }
     let nest = Nest { summary, steps, values: &values, space: &space, registers };
     let outcome =
-        match nest.execute(plan, instructions, &mut Pace::new(frame.progress(), store.fuel())) {
+        match nest.execute(store, instructions, &mut Pace::new(frame.progress(), store.fuel())) {
             Ok(()) => {
                 // The interpreter takes the loop's exit itself, when it sees this counter.
                 registers.set_bits(class(end.0), end.0.register, end.1);
-                Outcome::Done
+                let multiplies = summary.pattern.shape == Shape::CONTRACTION;
+                Outcome::Done { multiply_adds: if multiplies { space.iterations() } else { 0 } }
             }
             Err(Halt::Refused) => Outcome::Refused,
             Err(Halt::Paused) => return Ok(Outcome::Paused),
@@ -101,7 +102,7 @@ impl<'s> Nest<'_, 's> {
 
     fn execute(
         &self,
-        plan: Plan<'s>,
+        store: &'s Store<'s>,
         instructions: InstructionSet,
         pace: &mut Pace<'_>,
     ) -> Result<(), Halt> {
@@ -127,7 +128,6 @@ impl<'s> Nest<'_, 's> {
                 Ok(space.contract(Contraction { operands, numbers }, instructions, pace)?)
             }
             _ => {
-                let store = plan.object().store();
                 if self.gathers_from_stored_buffers()? {
                     // Indices can be known ahead of the stores only if no load sees a store.
                     if fed_back != 0 {

@@ -34,6 +34,8 @@ impl Role {
     pub const GATHER: Self = Self(9);
     /// A store of the second argument, at a uniform or affine index.
     pub const STORE: Self = Self(10);
+    /// A [`Rescale`](super::rescale::Rescale) of a value, by a multiplier and a shift.
+    pub const RESCALE: Self = Self(11);
 
     pub fn is_load(self) -> bool {
         self == Self::LOAD || self == Self::OUTER_LOAD
@@ -154,4 +156,10 @@ pub fn element_size(op: Op) -> Option<usize> {
         BufferLoadI64 | BufferLoadF64 | BufferStoreI64 | BufferStoreF64 => 8,
         _ => return None,
     })
+}
+
+pub fn is_constant(op: Op) -> bool {
+    use Op::*;
+    matches!(op, ConstI32 | ConstI64 | ConstF32 | ConstF64)
+        || matches!(op, ConstI32Zero | ConstI64Zero | ConstF32Zero | ConstF64Zero)
 }

@@ -12,8 +12,9 @@ use yuree_core::vm::isa::{Class, Cursor, Edge, Field, Op, Operand, REF_BIT};
 
 use super::graph::Graph;
 use super::liveness::{Liveness, RegisterSet, words};
-use super::node::{Id, NONE, Role, element_size, is_less_than};
+use super::node::{Id, NONE, Role, element_size, is_constant, is_less_than};
 use crate::linalg::MOST_DIMS;
+use crate::observer::Obstacle;
 
 /// What one number register holds.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -130,7 +131,9 @@ impl<'t, 's> Tracer<'t, 's> {
     }
 
     fn open_loop(&mut self, header: Header<'t>) -> Option<Edge<'t>> {
-        (self.after_innermost.is_none() && !self.has_stored()).then_some(())?;
+        let is_first = self.after_innermost.is_none() && !self.has_stored();
+        self.graph.require(is_first, Obstacle::SEVERAL_NESTS)?;
+        self.graph.require(!self.open.is_full(), Obstacle::TOO_LARGE)?;
         self.graph.mark_outer_loads(0);
         let class = header.class();
         let ends = [self.read(class, header.counter)?, self.read(class, header.bound)?];
@@ -167,7 +170,8 @@ impl<'t, 's> Tracer<'t, 's> {
     }
 
     fn instruction(&mut self, op: Op, cursor: &mut Cursor<'t>) -> Option<()> {
-        use Op::*;
+        let is_simple = op.is_scalar() || is_constant(op) || element_size(op).is_some();
+        self.graph.require(is_simple, Obstacle::BRANCH_OR_CALL)?;
         let mut arguments = heapless::Vec::<Id, 3>::new();
         let (mut buffer, mut bits, mut output) = (0, 0, None);
         for operand in cursor.operands(op) {
@@ -180,17 +184,14 @@ impl<'t, 's> Tracer<'t, 's> {
             }
         }
         let Some((words, register)) = output else {
-            let (&[index, value], None) = (&arguments[..], self.after_innermost) else {
-                return None;
-            };
+            self.graph.require(self.after_innermost.is_none(), Obstacle::SEVERAL_NESTS)?;
+            let &[index, value] = &arguments[..] else { return None };
             return self.graph.store(op, buffer, index, value);
         };
         let value = match op {
-            ConstI32 | ConstI64 | ConstF32 | ConstF64 | ConstI32Zero | ConstI64Zero
-            | ConstF32Zero | ConstF64Zero => self.graph.constant(bits, words)?,
+            _ if is_constant(op) => self.graph.constant(bits, words)?,
             _ if element_size(op).is_some() => self.graph.load(op, words, buffer, arguments[0])?,
-            _ if op.is_scalar() => self.graph.compute(op, words, &arguments)?,
-            _ => return None,
+            _ => self.graph.compute(op, words, &arguments)?,
         };
         self.write_value(register, value)
     }
@@ -224,7 +225,8 @@ impl<'t, 's> Tracer<'t, 's> {
                 < words(open.header.class());
             open.live.contains(register) && !is_counter
         };
-        (register & REF_BIT == 0 && !self.open.iter().any(carries)).then_some(())?;
+        let is_local = register & REF_BIT == 0 && !self.open.iter().any(carries);
+        self.graph.require(is_local, Obstacle::CARRIED_VALUE)?;
         self.registers[usize::from(register)].set(Word { depth: self.open.len() as u8, ..word });
         Some(())
     }

@@ -5,7 +5,7 @@
 use core::cell::Cell;
 
 use yuree_core::Fault;
-use yuree_core::memory::{Handle, Kind, Object, Owned};
+use yuree_core::memory::{Kind, Object, Owned, Store};
 use yuree_core::vm::Registers;
 use yuree_core::vm::isa::{Class, Op};
 
@@ -29,12 +29,12 @@ pub struct Extent {
 }
 
 impl<'s> Values<'s> {
-    pub fn new(plan: Plan<'s>) -> Result<Self, Fault> {
+    pub fn new(store: &'s Store<'s>, plan: Plan<'s>) -> Result<Self, Fault> {
         let summary = plan.summary();
         let uniform = usize::from(summary.first_affine);
         let affine = usize::from(summary.first_varying) - uniform;
         let bytes = uniform * size_of::<u64>() + affine * size_of::<Affine>();
-        let memory = plan.object().store().allocate(Kind::PRIVATE, bytes as u64, 0)?;
+        let memory = store.allocate(Kind::PRIVATE, bytes as u64, 0)?;
         let affine = memory.array(uniform * size_of::<u64>(), affine);
         Ok(Self { nodes: plan.nodes(), uniform: memory.array(0, uniform), affine, _memory: memory })
     }

@@ -23,6 +23,7 @@ impl Affine {
     }
 
     /// `strides` are for the first dimensions that were added to the grid.
+    #[cfg(feature = "microkernels")]
     pub fn new(base: i64, strides: &[i64]) -> Self {
         let mut affine = Self::constant(base);
         affine.strides[..strides.len()].copy_from_slice(strides);
@@ -54,6 +55,7 @@ pub struct Grid {
 
 impl Grid {
     /// A grid with these sizes, if none is zero and they are not too large.
+    #[cfg(feature = "microkernels")]
     pub fn new(sizes: &[u64]) -> Option<Self> {
         let mut grid = Self::default();
         sizes.iter().try_for_each(|&size| grid.push(size, 0).map(drop))?;

@@ -19,6 +19,8 @@ pub use grid::{Affine, Grid};
 pub use pace::{Pace, Paused};
 pub use simd::InstructionSet;
 #[cfg(feature = "lifted")]
+pub use simd::array_of;
+#[cfg(feature = "lifted")]
 pub use space::{Dim, MOST_OPERANDS, Operand};
 pub use space::{Space, Usage};
 #[cfg(feature = "microkernels")]

@@ -76,6 +76,11 @@ impl Operand {
         self.addresses.start < address + length && address < self.addresses.end
     }
 
+    /// The address after the last byte of any element. All bytes from any element to here may be read.
+    pub(super) fn end(&self) -> usize {
+        self.addresses.end
+    }
+
     pub(super) fn first(&self) -> *mut u8 {
         self.start.wrapping_offset(self.offset.base as isize)
     }
@@ -120,6 +125,10 @@ impl<'s> Space<'s> {
     #[inline(always)]
     pub fn operands(&self) -> &[Operand] {
         &self.operands
+    }
+
+    pub fn iterations(&self) -> u64 {
+        self.grid.dims.iter().map(|dim| dim.size as u64).product()
     }
 
     /// The dimensions whose iterations write different elements, the fastest in memory last.

@@ -11,11 +11,12 @@ pub(crate) struct Microkernels {
     vectors: Vectors,
     /// How many calls have run to their end.
     pub calls: u64,
+    pub multiply_adds: u64,
 }
 
 impl Microkernels {
     pub fn new(vectors: Vectors) -> Self {
-        Self { vectors, calls: 0 }
+        Self { vectors, calls: 0, multiply_adds: 0 }
     }
 
     /// Kernels import nothing but microkernels, so without those a missing import is their feature.

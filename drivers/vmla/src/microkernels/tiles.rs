@@ -61,7 +61,7 @@ pub(super) fn mmt4d<'s>(
     let instructions = InstructionSet::of(kernels.vectors);
     let sizes = [m, n, m0.into(), n0.into(), k, k0.into()];
     let [m0, n0, k0] = [m0, n0, k0].map(i64::from);
-    kernels.paced(context, &sizes[..4], |pace| {
+    let progress = kernels.paced(context, &sizes[..4], |pace| {
         let sums = Affine::new(output.1, &[output.2, m0.wrapping_mul(n0), n0, 1]);
         if flags & ACCUMULATE == 0 {
             fill(&sizes[..4], (output.0, &sums), 4, 0, pace)?;
@@ -77,7 +77,12 @@ pub(super) fn mmt4d<'s>(
         add(&mut space, output.0, 4, &sums, Usage::Write)?;
         space.arrange();
         Ok(space.contract(Contraction { operands: [0, 1, 2], numbers }, instructions, pace)?)
-    })
+    })?;
+    if progress.is_ready() {
+        let count = sizes.into_iter().fold(1, u64::saturating_mul);
+        kernels.multiply_adds = kernels.multiply_adds.saturating_add(count);
+    }
+    Ok(progress)
 }
 
 /// Cuts a matrix into tiles, and pads those that reach past its edges.

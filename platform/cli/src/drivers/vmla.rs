@@ -12,6 +12,10 @@ pub fn driver<'s>(settings: &mut Settings<'s>) -> Box<dyn Driver + 's> {
         Engine::Lifted => yuree_vmla::Engine::Lifted,
         Engine::Reference => yuree_vmla::Engine::Reference,
     });
+    let vmla = match settings.workers {
+        Some(workers) => vmla.with_workers(workers),
+        None => vmla,
+    };
     Box::new(match settings.recorders.next() {
         Some(recorder) => vmla.with_observer(recorder),
         None => vmla,

@@ -4,10 +4,11 @@
 
 use bytemuck::Pod;
 use yuree_core::Fault;
-use yuree_core::vm::isa::{Scalar, ScalarVisitor};
+use yuree_core::vm::isa::{Op, Scalar, ScalarVisitor};
 
-use super::lanes::{CHUNK, Lanes, Typed, array_of};
-use crate::linalg::InstructionSet;
+use super::lanes::{CHUNK, Lanes, Typed};
+use crate::lift::rescale::Rescale;
+use crate::linalg::{InstructionSet, array_of};
 
 /// One operation over the first `count` lanes.
 pub struct Compute<'s> {
@@ -18,13 +19,33 @@ pub struct Compute<'s> {
 }
 
 impl<'s> Compute<'s> {
+    #[inline(never)]
+    pub fn apply(&self, op: Op) -> Result<(), Fault> {
+        op.visit(self)
+    }
+
+    #[inline(never)]
+    pub fn rescale(&self, form: Rescale) {
+        // The sign is a constant in each loop, so that a signed one multiplies in 32 bits.
+        let with_sign = |is_unsigned| Rescale { is_unsigned, ..form };
+        if form.is_unsigned {
+            self.map(
+                [0, 1, 2],
+                #[inline(always)]
+                |a, b, c| with_sign(true).apply(a, b, c),
+            );
+        } else {
+            self.map(
+                [0, 1, 2],
+                #[inline(always)]
+                |a, b, c| with_sign(false).apply(a, b, c),
+            );
+        }
+    }
+
     /// Sets each chunk of the output to `f` of the inputs' lanes.
     #[inline(always)]
-    pub fn map<A: Pod, B: Pod, C: Pod, R: Pod>(
-        &self,
-        inputs: [usize; 3],
-        f: impl Fn(A, B, C) -> R,
-    ) {
+    fn map<A: Pod, B: Pod, C: Pod, R: Pod>(&self, inputs: [usize; 3], f: impl Fn(A, B, C) -> R) {
         self.instructions.vectorise(
             #[inline(always)]
             move || {
@@ -36,7 +57,13 @@ impl<'s> Compute<'s> {
                     unsafe {
                         let (a, b, c): ([A; CHUNK], [B; CHUNK], [C; CHUNK]) =
                             (a.chunk(lane), b.chunk(lane), c.chunk(lane));
-                        output.set_chunk::<CHUNK>(lane, array_of(|it| f(a[it], b[it], c[it])));
+                        output.set_chunk::<CHUNK>(
+                            lane,
+                            array_of(
+                                #[inline(always)]
+                                |it| f(a[it], b[it], c[it]),
+                            ),
+                        );
                     }
                     lane += CHUNK;
                 }
@@ -46,15 +73,24 @@ impl<'s> Compute<'s> {
 
     /// As [`Compute::map`] without the stale lanes, for functions that are slow or can fail.
     #[inline(never)]
-    fn map_singly<A: Pod, B: Pod>(
+    fn map_singly<A: Scalar, B: Scalar>(
         &self,
         second: usize,
         f: impl Fn(A, B) -> Result<A, Fault>,
     ) -> Result<(), Fault> {
         let (a, b, output) = (self.input(0), self.input(second), self.output.typed(self.count));
+        // A value that belongs to a whole row comes in a run of equal lanes.
+        let mut last = None;
         for lane in 0..self.count {
             // SAFETY: this lane was checked.
-            unsafe { output.set(lane, f(a.get(lane), b.get(lane))?) };
+            let (a, b): (A, B) = unsafe { (a.get(lane), b.get(lane)) };
+            let operands = (a.to_register(), b.to_register());
+            let result = match last {
+                Some((known, result)) if known == operands => result,
+                _ => last.insert((operands, f(a, b)?)).1,
+            };
+            // SAFETY: as above.
+            unsafe { output.set(lane, result) };
         }
         Ok(())
     }
@@ -69,12 +105,20 @@ impl ScalarVisitor for &Compute<'_> {
     type Output = Result<(), Fault>;
 
     fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> Self::Output {
-        self.map([0, 0, 0], move |a, _: A, _: A| f(a));
+        self.map(
+            [0, 0, 0],
+            #[inline(always)]
+            move |a, _: A, _: A| f(a),
+        );
         Ok(())
     }
 
     fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output {
-        self.map([0, 1, 0], move |a, b, _: A| f(a, b));
+        self.map(
+            [0, 1, 0],
+            #[inline(always)]
+            move |a, b, _: A| f(a, b),
+        );
         Ok(())
     }
 

@@ -2,15 +2,40 @@
 
 #![allow(unsafe_code)]
 
+use core::cell::Cell;
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use bytemuck::Pod;
 use yuree_core::memory::Span;
 
+use crate::lift::slots::Room;
+
 /// Arithmetic goes in chunks of this many lanes. Those past a strip's end hold stale values.
-pub const CHUNK: usize = 16;
+pub const CHUNK: usize = if cfg!(bare) { 1 } else { 16 };
 /// A uniform value is one chunk, which stands for all.
-pub const SPLAT_BYTES: usize = CHUNK * size_of::<u64>();
+const SPLAT_BYTES: usize = CHUNK * size_of::<u64>();
+
+/// The size of a [`StackRoom`]. On hosts it leaves some of the first cache for the tensors.
+pub const STACK_BYTES: usize = if cfg!(bare) { 1536 } else { 24 << 10 };
+
+/// Scratch memory on the stack, where its size may differ between targets.
+#[cfg_attr(not(bare), repr(align(64)))]
+pub struct StackRoom([MaybeUninit<u64>; STACK_BYTES / 8]);
+
+impl StackRoom {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self([MaybeUninit::uninit(); _])
+    }
+
+    pub fn zeroed(&mut self, bytes: usize) -> Span<'_> {
+        let words = &mut self.0[..bytes.div_ceil(8)];
+        words.fill(MaybeUninit::new(0));
+        // SAFETY: the words were just written.
+        Span::of_cells(Cell::from_mut(unsafe { words.assume_init_mut() }).as_slice_of_cells())
+    }
+}
 
 /// Room for the lanes of a strip's values: first the uniform ones, then the slots.
 #[derive(Clone, Copy)]
@@ -22,9 +47,15 @@ pub struct Scratch<'s> {
 }
 
 impl<'s> Scratch<'s> {
-    /// The bytes needed for `splats` uniform values and `slots` slots of `lanes` lanes.
-    pub fn bytes_for(splats: u8, slots: u8, lanes: usize) -> usize {
-        usize::from(splats) * SPLAT_BYTES + usize::from(slots) * lanes.next_multiple_of(CHUNK) * 4
+    /// The most lanes that fit `bytes`.
+    pub fn lanes_in(bytes: usize, room: Room) -> usize {
+        let for_slots = bytes - usize::from(room.splats) * SPLAT_BYTES;
+        for_slots / 4 / usize::from(room.slots.max(1)) / CHUNK * CHUNK
+    }
+
+    pub fn bytes_for(room: Room, lanes: usize) -> usize {
+        let slots = usize::from(room.slots) * lanes.next_multiple_of(CHUNK) * 4;
+        usize::from(room.splats) * SPLAT_BYTES + slots
     }
 
     pub fn new(memory: Span<'s>, splats: u8, lanes: usize) -> Self {
@@ -121,15 +152,4 @@ impl<T: Pod> Typed<'_, T> {
         // SAFETY: the caller's promise.
         unsafe { self.start.add(lane & self.mask).cast::<[T; N]>().write_unaligned(values) }
     }
-}
-
-/// `core::array::from_fn`, which is not always inlined.
-#[inline(always)]
-pub fn array_of<T: Pod, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
-    let (mut items, mut index) = ([T::zeroed(); N], 0);
-    while index < N {
-        items[index] = item(index);
-        index += 1;
-    }
-    items
 }

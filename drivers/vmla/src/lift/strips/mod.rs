@@ -13,10 +13,17 @@ use yuree_core::memory::{Buffer, Kind, Store};
 
 use super::nest::Nest;
 use super::node::{Id, NONE, Node, Role, element_size};
+use super::rescale::Rescale;
 use crate::linalg::{InstructionSet, Pace, Paused};
 use compute::Compute;
-use lanes::{CHUNK, Lanes, Scratch};
+use lanes::{CHUNK, Lanes, STACK_BYTES, Scratch, StackRoom};
 use tiling::{EVERYTHING, Tiling};
+
+/// More lanes in a strip would save little dispatch, and lengthen the work between pauses.
+const MOST_LANES: usize = 512;
+/// A body with more slots, or more uniform values, keeps its lanes in the arena.
+const MOST_ON_STACK: u8 = 32;
+const ARENA_LANES: usize = 128;
 
 /// Why a nest stopped before its end.
 pub enum Halt {
@@ -48,6 +55,7 @@ pub enum Mode {
     Rehearse,
 }
 
+#[inline(never)]
 pub fn run<'s>(
     nest: &Nest<'_, 's>,
     mode: Mode,
@@ -55,14 +63,25 @@ pub fn run<'s>(
     instructions: InstructionSet,
     pace: &mut Pace<'_>,
 ) -> Result<(), Halt> {
+    let room = nest.summary.room;
+    let fits_stack = room.slots <= MOST_ON_STACK && room.splats <= MOST_ON_STACK;
+    let most_lanes = if fits_stack { Scratch::lanes_in(STACK_BYTES, room) } else { ARENA_LANES };
     let folds = mode == Mode::MayFold && Tiling::prefers_folding(nest.space);
-    let tiling =
-        if folds { Tiling::along_terms(nest.space) } else { Tiling::across_outputs(nest.space) };
-    let (room, lanes) = (nest.summary.room, tiling.most_lanes());
-    let bytes = Scratch::bytes_for(room.splats, room.slots, lanes);
-    let memory = Buffer::new(store, Kind::BUFFER, bytes as u64)?;
-    let scratch = Scratch::new(memory.span(), room.splats, lanes);
-    match (Strips { nest, scratch, instructions, mode, folds }).run(tiling, pace) {
+    let tile = if folds { Tiling::along_terms } else { Tiling::across_outputs };
+    let mut tiling = tile(nest.space, most_lanes.min(MOST_LANES));
+    let lanes = tiling.most_lanes();
+
+    // The arena's share is the same on every target: enough for the largest chunks.
+    let words =
+        usize::from(room.slots) * lanes.next_multiple_of(16) + usize::from(room.splats) * 32;
+    let in_arena = (!fits_stack).then(|| Buffer::new(store, Kind::BUFFER, 4 * words as u64));
+    let (mut on_stack, in_arena) = (StackRoom::new(), in_arena.transpose()?);
+    let memory = match &in_arena {
+        Some(buffer) => buffer.span(),
+        None => on_stack.zeroed(Scratch::bytes_for(room, lanes)),
+    };
+    let scratch = Scratch::new(memory, room.splats, lanes);
+    match (Strips { nest, scratch, instructions, mode, folds }).run(&mut tiling, pace) {
         Err(Halt::Fault(_)) if mode == Mode::Rehearse => Err(Halt::Refused),
         outcome => outcome,
     }
@@ -77,7 +96,7 @@ struct Strips<'r, 's> {
 }
 
 impl<'s> Strips<'_, 's> {
-    fn run(&self, mut tiling: Tiling<'_, 's>, pace: &mut Pace<'_>) -> Result<(), Halt> {
+    fn run(&self, tiling: &mut Tiling<'_, 's>, pace: &mut Pace<'_>) -> Result<(), Halt> {
         let tasks = pace.phase(tiling.tile_count());
         tiling.seek(tasks.start);
         let mut moved = EVERYTHING;
@@ -85,7 +104,7 @@ impl<'s> Strips<'_, 's> {
             let mut operations = 0;
             for (node, id) in self.nest.steps.iter().zip(self.nest.summary.first_varying..) {
                 if moved == EVERYTHING || moved & u16::from(node.get().loops) != 0 {
-                    self.step(id, node.get(), &tiling)?;
+                    self.step(id, node.get(), tiling)?;
                     operations += tiling.lanes().max(CHUNK);
                 }
             }
@@ -103,12 +122,16 @@ impl<'s> Strips<'_, 's> {
         }
         let (block, [a, b, c]) = (|| tile.block(node.operand), node.arguments);
         match node.role {
-            Role::COMPUTE => {
+            Role::COMPUTE | Role::RESCALE => {
                 let first = self.lanes_of(a);
                 let second = if b == NONE { first } else { self.lanes_of(b) };
                 let third = if c == NONE { first } else { self.lanes_of(c) };
                 let (inputs, output) = ([first, second, third], self.lanes(node));
-                node.op().visit(&Compute { inputs, output, count, instructions })?;
+                let compute = Compute { inputs, output, count, instructions };
+                match node.role {
+                    Role::RESCALE => compute.rescale(Rescale::of(node)),
+                    _ => compute.apply(node.op())?,
+                }
             }
             Role::LOAD | Role::OUTER_LOAD => {
                 transfer::load(node.op(), block(), self.lanes(node), instructions)

@@ -2,8 +2,6 @@
 
 use crate::linalg::{Dim, MOST_DIMS, Operand, Space};
 
-/// The most lanes in a strip. More would save little dispatch, and cost cache and arena.
-const LANES: usize = 128;
 /// Rows up to this many strips long are done a band of columns at a time, which keeps values that
 /// depend only on the column. Longer rows are done in the order of memory.
 const MOST_BANDS: usize = 8;
@@ -55,13 +53,13 @@ pub struct Block<'t> {
 
 impl<'t, 's> Tiling<'t, 's> {
     /// Tiles over the two fastest parallel dimensions. Serial ones are walked inside each tile.
-    pub fn across_outputs(space: &'t Space<'s>) -> Self {
+    pub fn across_outputs(space: &'t Space<'s>, lanes: usize) -> Self {
         let (columns, others) = split_last(space.parallel_dims());
         let (rows, outer) = split_last(others);
-        let (columns, rows) = Self::tile(columns, rows);
+        let (columns, rows) = Self::tile(columns, rows, lanes);
         let mut levels: heapless::Vec<_, _> = singly(outer).chain([rows, columns]).collect();
         let (mut row_level, mut column_level) = (outer.len(), outer.len() + 1);
-        if columns.dim.size <= MOST_BANDS * LANES {
+        if columns.dim.size <= MOST_BANDS * lanes {
             levels.rotate_right(1);
             (row_level, column_level) = (column_level, 0);
         }
@@ -70,10 +68,10 @@ impl<'t, 's> Tiling<'t, 's> {
     }
 
     /// Tiles whose rows are accumulators, and whose columns are the innermost serial dimension.
-    pub fn along_terms(space: &'t Space<'s>) -> Self {
+    pub fn along_terms(space: &'t Space<'s>, lanes: usize) -> Self {
         let (columns, serial) = split_last(space.serial_dims());
         let (rows, outer) = split_last(space.parallel_dims());
-        let (columns, rows) = Self::tile(columns, rows);
+        let (columns, rows) = Self::tile(columns, rows, lanes);
         let levels: heapless::Vec<_, _> =
             singly(outer).chain([rows]).chain(singly(serial)).chain([columns]).collect();
         let (row_level, column_level) = (outer.len(), levels.len() - 1);
@@ -92,8 +90,8 @@ impl<'t, 's> Tiling<'t, 's> {
     }
 
     /// Only a tile of whole rows has several, so a short tile is a prefix of a full one's lanes.
-    fn tile(columns: Dim, rows: Dim) -> (Level, Level) {
-        (Level::new(columns, LANES), Level::new(rows, (LANES / columns.size).max(1)))
+    fn tile(columns: Dim, rows: Dim, lanes: usize) -> (Level, Level) {
+        (Level::new(columns, lanes), Level::new(rows, (lanes / columns.size).max(1)))
     }
 
     pub fn most_lanes(&self) -> usize {

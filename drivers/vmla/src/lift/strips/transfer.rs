@@ -5,17 +5,19 @@
 
 #![allow(unsafe_code)]
 
+use core::ops::Range;
+
 use bytemuck::Pod;
 use yuree_core::Fault;
 use yuree_core::memory::Span;
 use yuree_core::vm::isa::Op;
 
-use super::lanes::{Lanes, array_of};
+use super::lanes::{CHUNK, Lanes, Typed};
 use super::tiling::Block;
-use crate::linalg::InstructionSet;
+use crate::linalg::{InstructionSet, array_of};
 
-/// Dense rows go in groups of this many elements.
-const GROUP: usize = 8;
+/// Dense rows go in chunks, then in a half chunk, and then singly.
+const HALF: usize = CHUNK.div_ceil(2);
 
 /// Calls `$function` with the element type and the lane type of a load instruction.
 macro_rules! with_load_types {
@@ -43,23 +45,40 @@ pub fn load(op: Op, block: Block<'_>, lanes: Lanes<'_>, instructions: Instructio
 fn load_as<T: Pod, L: Pod + From<T>>(block: Block<'_>, lanes: Lanes<'_>) {
     let lanes = lanes.typed::<L>(block.len());
     let (stride, columns) = (block.column_stride(), block.columns());
-    let grouped = if stride == 0 || stride == size_of::<T>() as i64 { columns / GROUP } else { 0 };
+    let dense = if stride == 0 || stride == size_of::<T>() as i64 { columns } else { 0 };
     for (from, first) in block.rows::<T>(false) {
         // SAFETY: see the top of the file.
         unsafe {
-            for group in 0..grouped {
-                let elements = match stride {
-                    0 => [from.read_unaligned(); GROUP],
-                    _ => from.cast::<[T; GROUP]>().add(group).read_unaligned(),
-                };
-                lanes.set_chunk::<GROUP>(first + group * GROUP, array_of(|it| elements[it].into()));
-            }
-            for column in grouped * GROUP..columns {
+            let mut done = load_groups::<T, L, CHUNK>(from, stride == 0, (lanes, first), 0..dense);
+            done = load_groups::<T, L, HALF>(from, stride == 0, (lanes, first), done..dense);
+            for column in done..columns {
                 let element = from.byte_offset(column as isize * stride as isize).read_unaligned();
                 lanes.set(first + column, element.into());
             }
         }
     }
+}
+
+/// Loads the whole groups among `columns`, and gives the first column that is left.
+#[inline(always)]
+unsafe fn load_groups<T: Pod, L: Pod + From<T>, const N: usize>(
+    from: *mut T,
+    is_still: bool,
+    (lanes, first): (Typed<'_, L>, usize),
+    Range { mut start, end }: Range<usize>,
+) -> usize {
+    while N > 1 && start + N <= end {
+        // SAFETY: the caller vouches for the columns and their lanes.
+        unsafe {
+            let elements = match is_still {
+                true => [from.read_unaligned(); N],
+                false => from.add(start).cast::<[T; N]>().read_unaligned(),
+            };
+            lanes.set_chunk::<N>(first + start, array_of(|it| elements[it].into()));
+        }
+        start += N;
+    }
+    start
 }
 
 #[inline(always)]
@@ -79,22 +98,37 @@ pub fn store(block: Block<'_>, lanes: Lanes<'_>, instructions: InstructionSet) {
 fn store_as<L: Pod, T: Pod>(block: Block<'_>, lanes: Lanes<'_>, narrow: impl Fn(L) -> T) {
     let lanes = lanes.typed::<L>(block.len());
     let (stride, columns) = (block.column_stride(), block.columns());
-    let grouped = if stride == size_of::<T>() as i64 { columns / GROUP } else { 0 };
+    let dense = if stride == size_of::<T>() as i64 { columns } else { 0 };
     for (to, first) in block.rows::<T>(true) {
         // SAFETY: see the top of the file.
         unsafe {
-            for group in 0..grouped {
-                let values: [L; GROUP] = lanes.chunk(first + group * GROUP);
-                to.cast::<[T; GROUP]>()
-                    .add(group)
-                    .write_unaligned(array_of(|it| narrow(values[it])));
-            }
-            for column in grouped * GROUP..columns {
+            let mut done = store_groups::<L, T, CHUNK>((lanes, first), to, 0..dense, &narrow);
+            done = store_groups::<L, T, HALF>((lanes, first), to, done..dense, &narrow);
+            for column in done..columns {
                 let value = narrow(lanes.get(first + column));
                 to.byte_offset(column as isize * stride as isize).write_unaligned(value);
             }
         }
     }
+}
+
+/// Stores the whole groups among `columns`, and gives the first column that is left.
+#[inline(always)]
+unsafe fn store_groups<L: Pod, T: Pod, const N: usize>(
+    (lanes, first): (Typed<'_, L>, usize),
+    to: *mut T,
+    Range { mut start, end }: Range<usize>,
+    narrow: &impl Fn(L) -> T,
+) -> usize {
+    while N > 1 && start + N <= end {
+        // SAFETY: the caller vouches for the columns and their lanes.
+        unsafe {
+            let values: [L; N] = lanes.chunk(first + start);
+            to.add(start).cast::<[T; N]>().write_unaligned(array_of(|it| narrow(values[it])));
+        }
+        start += N;
+    }
+    start
 }
 
 /// Puts a bare index into lanes.
@@ -157,16 +191,16 @@ pub fn fold(op: Op, block: Block<'_>, terms: Lanes<'_>, instructions: Instructio
 
 #[inline(always)]
 fn fold_with<T: Pod>(block: Block<'_>, terms: Lanes<'_>, neutral: T, combine: impl Fn(T, T) -> T) {
-    let (terms, grouped) = (terms.typed::<T>(block.len()), block.columns() / GROUP);
+    let (terms, grouped) = (terms.typed::<T>(block.len()), block.columns() / HALF);
     for (to, first) in block.rows::<T>(true) {
-        let mut partial = [neutral; GROUP];
+        let mut partial = [neutral; HALF];
         // SAFETY: see the top of the file.
         unsafe {
             for group in 0..grouped {
-                let values: [T; GROUP] = terms.chunk(first + group * GROUP);
+                let values: [T; HALF] = terms.chunk(first + group * HALF);
                 partial = array_of(|it| combine(partial[it], values[it]));
             }
-            let rest = (grouped * GROUP..block.columns()).map(|column| terms.get(first + column));
+            let rest = (grouped * HALF..block.columns()).map(|column| terms.get(first + column));
             to.write_unaligned(partial.into_iter().chain(rest).fold(to.read_unaligned(), &combine));
         }
     }

@@ -3,7 +3,7 @@
 //! Kernels multiply 32-bit words. A word holds one float, or two bytes widened to 16 bits each.
 
 use super::read;
-use crate::linalg::simd::{Simd, WIDTH};
+use crate::linalg::simd::Simd;
 
 /// How a byte becomes the number that is multiplied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,7 +132,7 @@ impl Arithmetic for Bytes {
     #[inline(always)]
     unsafe fn read_lanes<S: Simd>(simd: S, factor: Factor, from: *const u8) -> S::Vector {
         // SAFETY: the caller's promise.
-        let bytes: [i8; WIDTH] = unsafe { read(from) };
+        let bytes = unsafe { read(from) };
         let values = simd.and(simd.widen(bytes), simd.splat(Self::group(factor.mask(), 0)));
         simd.sub_i16(values, simd.splat(Self::group(factor.zero_point as u32, 0)))
     }
@@ -140,7 +140,7 @@ impl Arithmetic for Bytes {
     #[inline(always)]
     unsafe fn read_groups<S: Simd>(simd: S, factor: Factor, from: *const u8) -> S::Vector {
         // SAFETY: the caller's promise.
-        let bytes: [i8; 2 * WIDTH] = unsafe { read(from) };
+        let bytes = unsafe { read(from) };
         let (mask, zero_point) = (factor.mask(), factor.zero_point as u32);
         let values = simd.and(simd.widen_pairs(bytes), simd.splat(Self::group(mask, mask)));
         simd.sub_i16(values, simd.splat(Self::group(zero_point, zero_point)))

@@ -6,38 +6,24 @@
 
 use core::mem::MaybeUninit;
 
-use super::{A, Arithmetic, B, C, Factor, Method, Problem, SUM_SIZE};
+use super::pack::{DEPTH, Line, Stretch, Term};
+use super::{A, Arithmetic, B, C, Method, Problem, SUM_SIZE};
 use super::{accumulate, accumulate_vector, read};
-use crate::linalg::simd::{Simd, WIDTH};
+use crate::linalg::simd::{MOST_WIDTH, Simd};
 use crate::linalg::walk::{Axes, Axis, Walker, positions};
 use crate::linalg::{Pace, Paused};
 
-/// With two vectors of columns, twelve sums: what sixteen vector registers have room for.
-const ROWS: usize = 6;
-const VECTORS: usize = 2;
-const COLUMNS: usize = VECTORS * WIDTH;
-/// The depth of a panel, in words. Panels and tables are on the stack: about 34 KiB on hosts, where
-/// they fit the first cache, and 1 KiB on firmware.
-const DEPTH: usize = if cfg!(target_os = "none") { 8 } else { 256 };
+/// With [`Simd::TILE_VECTORS`], as many sums as there are registers to spare.
+const ROWS: usize = if cfg!(bare) { 2 } else { 6 };
+const LINES: usize = if ROWS > MOST_WIDTH { ROWS } else { MOST_WIDTH };
+/// The panel, its lines and its table are on the stack: about 60 KiB on hosts, and 1.6 KiB on
+/// firmware. The panel alone fits a host's first cache.
+const PANEL_BYTES: usize = if cfg!(bare) { 512 } else { 32 << 10 };
+
+#[cfg_attr(not(bare), repr(align(64)))]
+struct Aligned<T>(T);
 
 pub struct Blocked;
-
-/// Where one term of the sums is.
-#[derive(Clone, Copy)]
-struct Term {
-    offsets: [isize; 2],
-    /// How many terms, from this one, follow at even strides.
-    run: usize,
-}
-
-/// A stretch of the terms, and how to read factors along it.
-struct Stretch<'t> {
-    terms: &'t [Term],
-    factors: [Factor; 2],
-    is_dense: [bool; 2],
-}
-
-type Panel<S> = [MaybeUninit<[<S as Simd>::Vector; VECTORS]>; DEPTH];
 
 impl Method for Blocked {
     #[inline(always)]
@@ -47,12 +33,14 @@ impl Method for Blocked {
         pace: &mut Pace<'_>,
     ) -> Result<(), Paused> {
         let (&columns, others) = problem.kept.split_last().unwrap_or((&Axis::SINGLE, &[]));
+        let width = S::TILE_VECTORS * S::WIDTH;
         let rows: Axes<3> = others.iter().copied().filter(|it| it.strides[B] == 0).collect();
         let batches = others.iter().copied().filter(|it| it.strides[B] != 0);
-        let panels: Axes<3> = batches.chain([columns.in_steps_of(COLUMNS)]).collect();
+        let panels: Axes<3> = batches.chain([columns.in_steps_of(width)]).collect();
 
         let (row_count, panel_count) = (positions(&rows), positions(&panels));
-        let (depth, stretch_length) = (positions(&problem.summed), DEPTH * M::GROUP);
+        let depth = positions(&problem.summed);
+        let stretch_length = stretch_length::<S, M>(columns.size.min(width));
         let tiles = row_count.div_ceil(ROWS as u64);
         let tasks = pace.phase(depth.div_ceil(stretch_length as u64) * panel_count * tiles);
         let mut first_row = tasks.start % tiles * ROWS as u64;
@@ -60,25 +48,27 @@ impl Method for Blocked {
         let first_term = tasks.start / tiles / panel_count * stretch_length as u64;
 
         let mut table = heapless::Vec::<Term, { 2 * DEPTH }>::new();
-        let mut panel: Panel<S> = [MaybeUninit::uninit(); DEPTH];
+        let mut room = Aligned([MaybeUninit::<u32>::uninit(); PANEL_BYTES / 4]);
+        // SAFETY: both types are uninitialised memory.
+        let (_, panel, _) = unsafe { room.0.align_to_mut::<MaybeUninit<S::Vector>>() };
+        let lines: &mut [Line] = &mut Aligned([[MaybeUninit::uninit(); _]; LINES]).0;
         let (run, mut terms) = (problem.run(), Walker::new(&problem.summed, first_term));
         for done in (first_term..depth).step_by(stretch_length) {
             table.clear();
-            for left in (1..=(depth - done).min(stretch_length as u64) as usize).rev() {
+            for left in (1..(depth - done).min(stretch_length as u64) as usize + 1).rev() {
                 let run = left.min(run.size - terms.inner_position());
                 let [a, b, _] = terms.advance();
-                table.extend([Term { offsets: [a, b], run }]);
+                table.push(Term { offsets: [a, b], run }).ok();
             }
-            let is_dense = [A, B].map(|which| run.strides[which] == M::SIZE);
-            let stretch = Stretch { terms: &table, factors: problem.factors, is_dense };
+            let stretch = Stretch { terms: &table, problem };
 
             let mut panel_walker = Walker::new(&panels, first_panel);
             for _ in core::mem::take(&mut first_panel)..panel_count {
-                let size = COLUMNS.min(columns.size - panel_walker.inner_position() * COLUMNS);
+                let size = width.min(columns.size - panel_walker.inner_position() * width);
                 let (columns, corner) =
                     (Axis { size, ..columns }, problem.at(panel_walker.advance()));
                 // SAFETY: these columns and terms are positions of the problem.
-                unsafe { stretch.pack_panel::<S, M>(simd, corner[B], columns, &mut panel) };
+                unsafe { stretch.pack_panel::<S, M>(simd, corner[B], columns, lines, panel) };
 
                 let mut row_walker = Walker::new(&rows, first_row);
                 for first in (core::mem::take(&mut first_row)..row_count).step_by(ROWS) {
@@ -94,9 +84,19 @@ impl Method for Blocked {
                     // SAFETY: the tile's rows are positions of the problem, and the panel was packed
                     // for this stretch and these columns.
                     unsafe {
-                        match size > WIDTH {
-                            true => tile.multiply::<S, M, 2>(simd, &stretch, &panel),
-                            false => tile.multiply::<S, M, 1>(simd, &stretch, &panel),
+                        // A float is a word already, and is read where it lies.
+                        if M::GROUP > 1 {
+                            stretch.pack_lines::<S, M>(simd, A, &tile.a, lines);
+                        }
+                        match size.div_ceil(S::WIDTH) {
+                            1 => tile.multiply::<S, M, 1>(simd, &stretch, lines, panel),
+                            3 if S::TILE_VECTORS > 2 => {
+                                tile.multiply::<S, M, 3>(simd, &stretch, lines, panel)
+                            }
+                            4 if S::TILE_VECTORS > 2 => {
+                                tile.multiply::<S, M, 4>(simd, &stretch, lines, panel)
+                            }
+                            _ => tile.multiply::<S, M, 2>(simd, &stretch, lines, panel),
                         }
                     }
                     pace.finish_task(table.len() * ROWS * size)?;
@@ -107,113 +107,11 @@ impl Method for Blocked {
     }
 }
 
-impl Stretch<'_> {
-    #[inline(always)]
-    fn words<M: Arithmetic>(&self) -> usize {
-        self.terms.len().div_ceil(M::GROUP)
-    }
-
-    /// Whether a whole vector of words of one factor, from `word` on, is dense in memory.
-    #[inline(always)]
-    fn has_dense_vector<M: Arithmetic>(&self, which: usize, word: usize) -> bool {
-        self.is_dense[which] && self.terms[word * M::GROUP].run >= WIDTH * M::GROUP
-    }
-
-    /// One word of the row or column that starts at `start`. A missing last term is zero.
-    #[inline(always)]
-    unsafe fn word<M: Arithmetic>(&self, which: usize, start: *const u8, word: usize) -> u32 {
-        let factor = |term: Option<&Term>| {
-            // SAFETY: the caller vouches for the row or column at each term.
-            term.map_or(0, |it| unsafe {
-                M::read_one(self.factors[which], start.offset(it.offsets[which]))
-            })
-        };
-        let first = word * M::GROUP;
-        M::group(factor(self.terms.get(first)), factor(self.terms.get(first + 1)))
-    }
-
-    /// Fills the vectors that `columns` need, for each word of the stretch.
-    #[inline(always)]
-    unsafe fn pack_panel<S: Simd, M: Arithmetic>(
-        &self,
-        simd: S,
-        first: *const u8,
-        columns: Axis<3>,
-        panel: &mut Panel<S>,
-    ) {
-        let (stride, factor) = (columns.strides[B], self.factors[B]);
-        for vector in 0..columns.size.div_ceil(WIDTH) {
-            let count = WIDTH.min(columns.size - vector * WIDTH);
-            let column =
-                |index: usize| first.wrapping_offset((vector * WIDTH + index) as isize * stride);
-            let mut word = 0;
-            while word < self.words::<M>() {
-                let terms = &self.terms[word * M::GROUP..];
-                let mut put = |value| {
-                    // SAFETY: `vector` is below `VECTORS`, as there are at most `COLUMNS` columns.
-                    unsafe {
-                        panel[word].as_mut_ptr().cast::<S::Vector>().add(vector).write(value)
-                    };
-                    word += 1;
-                };
-                // SAFETY: only the first `count` columns are read, at terms of the stretch.
-                unsafe {
-                    if count == WIDTH && stride == M::SIZE {
-                        let mut halves = [simd.splat(0); 2];
-                        for (half, term) in halves.iter_mut().zip(terms).take(M::GROUP) {
-                            *half = M::read_lanes(simd, factor, column(0).offset(term.offsets[B]));
-                        }
-                        put(M::group_vectors(simd, halves[0], halves[1]));
-                    } else if self.is_dense[B] && terms[0].run >= WIDTH * M::GROUP {
-                        let mut block = [simd.splat(0); WIDTH];
-                        for (index, words) in block.iter_mut().enumerate() {
-                            let from = column(index.min(count - 1)).offset(terms[0].offsets[B]);
-                            *words = M::read_groups(simd, factor, from);
-                        }
-                        for words in simd.transpose(block) {
-                            put(words);
-                        }
-                    } else {
-                        let (mut lanes, at) =
-                            ([0u32; WIDTH], (self.terms.len() - terms.len()) / M::GROUP);
-                        for (index, lane) in lanes.iter_mut().enumerate().take(count) {
-                            *lane = self.word::<M>(B, column(index), at);
-                        }
-                        put(bytemuck::cast(lanes));
-                    }
-                }
-            }
-        }
-    }
-
-    /// Turns the rows that start at `rows` into words.
-    #[inline(always)]
-    unsafe fn pack_rows<S: Simd, M: Arithmetic>(
-        &self,
-        simd: S,
-        rows: &[*mut u8; ROWS],
-        packed: &mut [[MaybeUninit<u32>; DEPTH]; ROWS],
-    ) {
-        let mut word = 0;
-        while word < self.words::<M>() {
-            let is_vector = self.has_dense_vector::<M>(A, word);
-            let offset = self.terms[word * M::GROUP].offsets[A];
-            for (&row, packed) in rows.iter().zip(&mut *packed) {
-                // SAFETY: the caller vouches for each row at each term. A run ends with the
-                // stretch at the latest, so a vector of its words fits in `packed`.
-                unsafe {
-                    let to = packed.as_mut_ptr().add(word);
-                    if is_vector {
-                        let words = M::read_groups(simd, self.factors[A], row.offset(offset));
-                        to.cast::<S::Vector>().write_unaligned(words);
-                    } else {
-                        to.cast::<u32>().write(self.word::<M>(A, row, word));
-                    }
-                }
-            }
-            word += if is_vector { WIDTH } else { 1 };
-        }
-    }
+/// The most terms that fit a panel of `columns`, in whole vectors of words.
+#[inline(always)]
+fn stretch_length<S: Simd, M: Arithmetic>(columns: usize) -> usize {
+    let words = PANEL_BYTES / size_of::<u32>() / columns.next_multiple_of(S::WIDTH);
+    words.min(DEPTH) / S::WIDTH * S::WIDTH * M::GROUP
 }
 
 /// Some rows of `a`, and where their products with a panel go.
@@ -226,33 +124,30 @@ struct Tile {
 }
 
 impl Tile {
-    /// Uses the first `N` vectors of the panel.
+    /// The panel is `N` vectors wide, and `lines` hold the rows unless they are floats.
     #[inline(always)]
     unsafe fn multiply<S: Simd, M: Arithmetic, const N: usize>(
         &self,
         simd: S,
         stretch: &Stretch<'_>,
-        panel: &Panel<S>,
+        lines: &[Line],
+        panel: &[MaybeUninit<S::Vector>],
     ) {
         let mut sums = [[simd.splat(M::EMPTY_SUM); N]; ROWS];
-        let mut packed = [[MaybeUninit::uninit(); DEPTH]; ROWS];
-        // SAFETY: the caller vouches for the rows and the panel; `pack_rows` fills what is read.
+        let (panel, lines) = (panel.as_ptr().cast::<[S::Vector; N]>(), &lines[..ROWS]);
+        // SAFETY: the caller vouches for the rows, their lines and the panel, at each word.
         unsafe {
-            // A float is a word already, and is read where it lies.
-            if M::GROUP > 1 {
-                stretch.pack_rows::<S, M>(simd, &self.a, &mut packed);
-            }
-            for (word, columns) in panel[..stretch.words::<M>()].iter().enumerate() {
-                let b = columns.as_ptr().cast::<[S::Vector; N]>().read();
-                for row in 0..ROWS {
+            for word in 0..stretch.words::<M>() {
+                let b = panel.add(word).read();
+                unrolled!(row in ROWS => {
                     let a = simd.splat(match M::GROUP {
-                        1 => read(self.a[row].offset(stretch.terms[word].offsets[A])),
-                        _ => packed[row][word].assume_init(),
+                        1 => read(self.a[row].offset(stretch.terms.get_unchecked(word).offsets[A])),
+                        _ => lines[row].get_unchecked(word).assume_init(),
                     });
-                    for vector in 0..N {
+                    unrolled!(vector in N => {
                         sums[row][vector] = M::multiply_add(simd, a, b[vector], sums[row][vector]);
-                    }
-                }
+                    });
+                });
             }
             self.write::<S, M, N>(simd, sums);
         }
@@ -267,15 +162,15 @@ impl Tile {
         let Axis { size, strides: [.., stride] } = self.columns;
         // SAFETY: the caller vouches for `size` elements of `c` in each row.
         unsafe {
-            if stride == SUM_SIZE && size == N * WIDTH {
-                for (row, sums) in sums.into_iter().enumerate() {
-                    for (vector, sum) in sums.into_iter().enumerate() {
-                        if row < self.count {
-                            let to = self.c[row].add(vector * size_of::<S::Vector>());
-                            accumulate_vector::<S, M>(simd, to, sum);
-                        }
-                    }
-                }
+            if stride == SUM_SIZE {
+                let last = size - (N - 1) * S::WIDTH;
+                unrolled!(row in ROWS => if row < self.count {
+                    unrolled!(vector in N => {
+                        let lanes = 0..if vector + 1 < N || S::WIDTH == 1 { S::WIDTH } else { last };
+                        let to = self.c[row].add(vector * size_of::<S::Vector>());
+                        accumulate_vector::<S, M>(simd, to, lanes, sums[row][vector]);
+                    });
+                });
                 return;
             }
             // Indexing a copy lets the sums themselves stay in registers.

@@ -1,12 +1,13 @@
-//! Dot products of dense runs, several outputs at a time.
+//! Dot products of dense runs, for as many outputs at a time as a vector has lanes: one transpose
+//! then sums all their lanes.
+
+use bytemuck::Zeroable;
 
 use super::{A, Arithmetic, B, C, Factor, Method, Problem, accumulate};
-use crate::linalg::simd::{Simd, WIDTH};
+use crate::linalg::simd::{MOST_WIDTH, Simd};
 use crate::linalg::walk::{Walker, positions};
 use crate::linalg::{Pace, Paused};
 
-/// As many as a vector has lanes, so that one transpose sums all their lanes.
-const OUTPUTS: usize = WIDTH;
 /// The longest run in one task.
 const PIECE: usize = 1024;
 
@@ -24,16 +25,17 @@ impl Method for Dot {
         pieces.pop();
         pieces.extend([run.in_steps_of(PIECE)]);
         let (output_count, piece_count) = (positions(&problem.kept), positions(&pieces));
-        let tasks = pace.phase(output_count.div_ceil(OUTPUTS as u64) * piece_count);
+        let tasks = pace.phase(output_count.div_ceil(S::WIDTH as u64) * piece_count);
         let mut first_piece = tasks.start % piece_count;
-        let first_output = tasks.start / piece_count * OUTPUTS as u64;
+        let first_output = tasks.start / piece_count * S::WIDTH as u64;
         let mut outputs = Walker::new(&problem.kept, first_output);
         let mut terms = Walker::new(&pieces, first_piece);
 
-        for first in (first_output..output_count).step_by(OUTPUTS) {
+        for first in (first_output..output_count).step_by(S::WIDTH) {
             // Past the last output the walker starts again, so the spare ones are in bounds too.
-            let mut group = [problem.firsts; OUTPUTS];
-            for output in &mut group {
+            let mut group = [problem.firsts; MOST_WIDTH];
+            let group = &mut group[..S::WIDTH];
+            for output in &mut *group {
                 *output = problem.at(outputs.advance());
             }
             let shares_a = group.iter().all(|output| output[A] == group[0][A]);
@@ -43,18 +45,18 @@ impl Method for Dot {
                 // SAFETY: each output's piece is a dense run of the problem's elements.
                 unsafe {
                     let sums = match shares_a {
-                        true => piece.multiply::<S, M, true>(simd, &group),
-                        false => piece.multiply::<S, M, false>(simd, &group),
+                        true => piece.multiply::<S, M, true>(simd, group),
+                        false => piece.multiply::<S, M, false>(simd, group),
                     };
                     for (output, sum) in group
                         .iter()
-                        .zip(sums)
-                        .take((output_count - first).min(OUTPUTS as u64) as usize)
+                        .zip(bytemuck::cast_slice(&sums))
+                        .take((output_count - first).min(S::WIDTH as u64) as usize)
                     {
-                        accumulate::<M>(output[C], sum);
+                        accumulate::<M>(output[C], *sum);
                     }
                 }
-                pace.finish_task(length * OUTPUTS)?;
+                pace.finish_task(length * S::WIDTH)?;
             }
         }
         Ok(())
@@ -72,30 +74,31 @@ impl Piece {
     unsafe fn multiply<S: Simd, M: Arithmetic, const SHARES_A: bool>(
         &self,
         simd: S,
-        group: &[[*mut u8; 3]; OUTPUTS],
-    ) -> [u32; OUTPUTS] {
+        group: &[[*mut u8; 3]],
+    ) -> [S::Vector; 1] {
         let factor = |output: usize, which: usize, index: usize| {
             let output = if SHARES_A && which == A { 0 } else { output };
             group[output][which].wrapping_offset(self.offsets[which] + index as isize * M::SIZE)
         };
-        let step = WIDTH * M::GROUP;
-        let mut lanes = [simd.splat(M::EMPTY_SUM); OUTPUTS];
+        let step = S::WIDTH * M::GROUP;
+        let mut lanes = S::Square::zeroed();
+        lanes.as_mut().fill(simd.splat(M::EMPTY_SUM));
         // SAFETY: the caller vouches for `length` dense elements of `a` and `b`, for each output.
         unsafe {
             for vector in 0..self.length / step {
-                for (output, sum) in lanes.iter_mut().enumerate() {
+                for (output, sum) in lanes.as_mut().iter_mut().enumerate() {
                     let a = M::read_groups(simd, self.factors[A], factor(output, A, vector * step));
                     let b = M::read_groups(simd, self.factors[B], factor(output, B, vector * step));
                     *sum = M::multiply_add(simd, a, b, *sum);
                 }
             }
             let mut total = simd.splat(M::EMPTY_SUM);
-            for lane in simd.transpose(lanes) {
+            for &lane in simd.transpose(lanes).as_ref() {
                 total = M::add_vectors(simd, total, lane);
             }
-            let mut sums: [u32; OUTPUTS] = bytemuck::cast(total);
+            let mut sums = [total];
             for index in self.length / step * step..self.length {
-                for (output, sum) in sums.iter_mut().enumerate() {
+                for (output, sum) in bytemuck::cast_slice_mut(&mut sums).iter_mut().enumerate() {
                     let a = M::read_one(self.factors[A], factor(output, A, index));
                     let b = M::read_one(self.factors[B], factor(output, B, index));
                     *sum = M::add(*sum, M::multiply(a, b));

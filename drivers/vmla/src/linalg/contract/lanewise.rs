@@ -1,9 +1,9 @@
 //! Each lane of a vector is an output of its own, as the channels of a depthwise convolution are.
 //!
-//! It does the whole vectors of the last kept axis, and leaves the rest.
+//! The last kept axis fills at least one vector. A short last vector overlaps the one before it.
 
 use super::{A, Arithmetic, B, C, Factor, Method, Problem, accumulate_vector};
-use crate::linalg::simd::{Simd, WIDTH};
+use crate::linalg::simd::Simd;
 use crate::linalg::walk::{Axis, Walker, positions};
 use crate::linalg::{Pace, Paused};
 
@@ -23,7 +23,7 @@ impl Method for Lanewise {
     ) -> Result<(), Paused> {
         let mut vectors = problem.kept.clone();
         let lanes = vectors.pop().unwrap_or(Axis::SINGLE);
-        vectors.extend([Axis { size: lanes.size / WIDTH, ..lanes.in_steps_of(WIDTH) }]);
+        vectors.extend([lanes.in_steps_of(S::WIDTH)]);
         match (lanes.strides[A] != 0, lanes.strides[B] != 0) {
             (true, true) => run::<S, M, true, true>(simd, problem, &vectors, pace),
             (true, false) => run::<S, M, true, false>(simd, problem, &vectors, pace),
@@ -47,7 +47,7 @@ fn run<S: Simd, M: Arithmetic, const DENSE_A: bool, const DENSE_B: bool>(
     let first_term = tasks.start / groups * DEPTH as u64;
     let mut terms = Walker::new(&problem.summed, first_term);
     let mut table = [[0; 2]; DEPTH];
-    let factors = problem.factors;
+    let (factors, lanes) = (problem.factors, problem.kept.last().copied().unwrap_or(Axis::SINGLE));
 
     for done in (first_term..depth).step_by(DEPTH) {
         let table = &mut table[..(depth - done).min(DEPTH as u64) as usize];
@@ -59,27 +59,30 @@ fn run<S: Simd, M: Arithmetic, const DENSE_A: bool, const DENSE_B: bool>(
         for first in (core::mem::take(&mut first_vector)..vector_count).step_by(VECTORS) {
             // Past the last vector the walker starts again, so the spare ones are in bounds too.
             let mut group = [problem.firsts; VECTORS];
-            for output in &mut group {
-                *output = problem.at(outputs.advance());
-            }
+            let mut overlaps = [0; VECTORS];
+            unrolled!(index in VECTORS => {
+                let overlap = ((outputs.inner_position() + 1) * S::WIDTH).saturating_sub(lanes.size);
+                let (offsets, back) = (outputs.advance(), overlap as isize);
+                let offset = |which: usize| offsets[which] - back * lanes.strides[which];
+                (group[index], overlaps[index]) = (problem.at([offset(A), offset(B), offset(C)]), overlap);
+            });
             let mut sums = [simd.splat(M::EMPTY_SUM); VECTORS];
             // SAFETY: each vector is `WIDTH` positions of the problem, dense in `c` and as the
             // constants say in `a` and `b`.
             unsafe {
                 for term in &*table {
-                    for (sum, output) in sums.iter_mut().zip(&group) {
+                    unrolled!(index in VECTORS => {
+                        let output = group[index];
                         let a = read::<S, M, DENSE_A>(simd, factors[A], output[A].offset(term[A]));
                         let b = read::<S, M, DENSE_B>(simd, factors[B], output[B].offset(term[B]));
-                        *sum = M::multiply_add(simd, a, b, *sum);
-                    }
+                        sums[index] = M::multiply_add(simd, a, b, sums[index]);
+                    });
                 }
-                for index in 0..VECTORS {
-                    if first + (index as u64) < vector_count {
-                        accumulate_vector::<S, M>(simd, group[index][C], sums[index]);
-                    }
-                }
+                unrolled!(index in VECTORS => if first + (index as u64) < vector_count {
+                    accumulate_vector::<S, M>(simd, group[index][C], overlaps[index]..S::WIDTH, sums[index]);
+                });
             }
-            pace.finish_task(table.len() * VECTORS * WIDTH)?;
+            pace.finish_task(table.len() * VECTORS * S::WIDTH)?;
         }
     }
     Ok(())

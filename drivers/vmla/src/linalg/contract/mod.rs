@@ -11,13 +11,30 @@
 
 #![allow(unsafe_code)]
 
+/// A loop of up to six steps whose arrays stay in registers even in a build for size.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {{
+        const { assert!($count <= 6) };
+        unrolled!($index in $count => $body, 0 1 2 3 4 5);
+    }};
+    ($index:ident in $count:expr => $body:expr, $($step:literal)*) => {$(
+        if const { $step < $count } {
+            let $index: usize = const { $step % $count };
+            $body;
+        }
+    )*};
+}
+
 mod arithmetic;
 mod blocked;
 mod dot;
 mod lanewise;
+mod pack;
 mod plain;
 
-use super::simd::{InstructionSet, Job, Simd, WIDTH};
+use core::ops::Range;
+
+use super::simd::{InstructionSet, Job, Simd};
 use super::walk::{Axes, Axis};
 use super::{Pace, Paused, Space};
 pub use arithmetic::Factor;
@@ -47,10 +64,11 @@ pub struct Contraction {
 }
 
 /// A contraction whose every element is in bounds.
-#[derive(Clone)]
 struct Problem {
     /// The first elements of `a`, `b` and `c`.
     firsts: [*mut u8; 3],
+    /// Up to here, `a` and `b` may be read past an element, to fill a vector.
+    ends: [usize; 2],
     factors: [Factor; 2],
     /// The axes along which `c` moves, the densest last.
     kept: Axes<3>,
@@ -77,6 +95,7 @@ impl Space<'_> {
         );
         let mut problem = Problem {
             firsts: operands.map(|operand| self.operands()[operand].first()),
+            ends: [A, B].map(|which| self.operands()[operands[which]].end()),
             factors,
             kept: self.axes(self.parallel_dims(), operands),
             summed: self.axes(self.serial_dims(), operands),
@@ -100,58 +119,59 @@ impl Problem {
     ) -> Result<(), Paused> {
         let (columns, run) = (self.kept.last().copied().unwrap_or(Axis::SINGLE), self.run());
         let is_dense_or_still = |stride| stride == M::SIZE || stride == 0;
-        let has_lanes = columns.size >= WIDTH
-            && columns.strides[C] == SUM_SIZE
+        let has_lanes = columns.strides[C] == SUM_SIZE
             && columns.strides[..C].iter().all(|&stride| is_dense_or_still(stride));
-        let has_dense_sum = run.size >= WIDTH * M::GROUP && run.strides[..C] == [M::SIZE; 2];
+        let has_dense_sum = run.strides[..C] == [M::SIZE; 2];
+        let (last, mut axes) = (self.kept.len().saturating_sub(1), (0..self.kept.len()).rev());
 
         if !self.factors.iter().all(Factor::fits_pairs) {
             plain::run::<M>(self, pace)
-        } else if self.choose_columns(self.kept.len().saturating_sub(1)) {
-            instructions.run(Kernel(blocked::Blocked, arithmetic, self, pace))
-        } else if has_lanes {
-            instructions.run(Kernel(lanewise::Lanewise, arithmetic, self, pace))?;
-            if self.keep_columns_from(columns.size / WIDTH * WIDTH) {
-                plain::run::<M>(self, pace)
-            } else {
-                Ok(())
-            }
-        } else if (0..self.kept.len()).rev().any(|axis| self.choose_columns(axis)) {
-            instructions.run(Kernel(blocked::Blocked, arithmetic, self, pace))
-        } else if has_dense_sum {
+        } else if self.choose_columns(last, LEAST_BLOCKED_ROWS) {
+            self.solve_in_blocks(arithmetic, instructions, pace)
+        } else if has_lanes && let Some(instructions) = instructions.filled_by(columns.size) {
+            instructions.run(Kernel(lanewise::Lanewise, arithmetic, self, pace))
+        } else if axes.clone().any(|axis| self.choose_columns(axis, LEAST_BLOCKED_ROWS)) {
+            self.solve_in_blocks(arithmetic, instructions, pace)
+        } else if has_dense_sum
+            && let Some(instructions) = instructions.filled_by(run.size / M::GROUP)
+        {
             instructions.run(Kernel(dot::Dot, arithmetic, self, pace))
+        } else if axes.any(|axis| self.choose_columns(axis, 1)) {
+            self.solve_in_blocks(arithmetic, instructions, pace)
         } else {
             plain::run::<M>(self, pace)
         }
     }
 
+    fn solve_in_blocks<M: Arithmetic>(
+        &self,
+        arithmetic: M,
+        instructions: InstructionSet,
+        pace: &mut Pace<'_>,
+    ) -> Result<(), Paused> {
+        // A vector that is over half full does as well as a narrower one.
+        let lanes = self.kept.last().map_or(1, |columns| 2 * columns.size - 1);
+        let instructions = instructions.filled_by(lanes.max(8)).unwrap_or(instructions);
+        instructions.run(Kernel(blocked::Blocked, arithmetic, self, pace))
+    }
+
     /// Makes `axis` the last of those kept, with `a` still along it, if `blocked` can use it so.
-    fn choose_columns(&mut self, axis: usize) -> bool {
+    fn choose_columns(&mut self, axis: usize, least_rows: u64) -> bool {
         let Some(columns) = self.kept.get(axis).copied() else { return false };
         let (still, moving) = if columns.strides[A] == 0 { (A, B) } else { (B, A) };
         let rows = self.kept.iter().filter(|it| it.strides[moving] == 0);
         let rows: u64 = rows.map(|it| it.size as u64).product();
-        if columns.strides[still] != 0 || columns.strides[moving] == 0 || rows < LEAST_BLOCKED_ROWS
-        {
+        if columns.strides[still] != 0 || columns.strides[moving] == 0 || rows < least_rows {
             return false;
         }
         self.kept[axis..].rotate_left(1);
         if still == B {
             self.firsts.swap(A, B);
+            self.ends.swap(A, B);
             self.factors.swap(A, B);
             self.kept.iter_mut().chain(&mut self.summed).for_each(|it| it.strides.swap(A, B));
         }
         true
-    }
-
-    /// Drops the first `start` positions of the last kept axis, and says whether any are left.
-    fn keep_columns_from(&mut self, start: usize) -> bool {
-        let Some(columns) = self.kept.last_mut() else { return false };
-        columns.size -= start;
-        for (first, stride) in self.firsts.iter_mut().zip(columns.strides) {
-            *first = first.wrapping_offset(stride.wrapping_mul(start as isize));
-        }
-        columns.size > 0
     }
 
     /// The innermost summed axis.
@@ -206,9 +226,21 @@ unsafe fn accumulate<M: Arithmetic>(to: *mut u8, sum: u32) {
     unsafe { to.cast::<u32>().write_unaligned(M::add(read(to), sum)) }
 }
 
-/// Adds `sums` to the [`WIDTH`] dense elements of `c` at `to`.
+/// Adds `lanes` of `sums` to the dense elements of `c` whose first lane would be at `to`.
 #[inline(always)]
-unsafe fn accumulate_vector<S: Simd, M: Arithmetic>(simd: S, to: *mut u8, sums: S::Vector) {
+unsafe fn accumulate_vector<S: Simd, M: Arithmetic>(
+    simd: S,
+    to: *mut u8,
+    lanes: Range<usize>,
+    sums: S::Vector,
+) {
     // SAFETY: the caller vouches for the elements.
-    unsafe { to.cast::<S::Vector>().write_unaligned(M::add_vectors(simd, read(to), sums)) }
+    unsafe {
+        if lanes == (0..S::WIDTH) {
+            to.cast::<S::Vector>().write_unaligned(M::add_vectors(simd, read(to), sums));
+        } else {
+            let totals = M::add_vectors(simd, simd.read_some(to, lanes.clone()), sums);
+            simd.write_some(to, lanes, totals);
+        }
+    }
 }

@@ -1,32 +1,24 @@
 //! Vectors as arrays, for the compiler to map onto whatever the target has.
-
-#![forbid(unsafe_code)]
-
-use core::array::from_fn;
+//!
+//! On bare metal a vector is one word, and the Cortex-M DSP instructions work on its two halves.
 
 use bytemuck::cast;
 
-use super::{Job, Simd, WIDTH};
+use super::{Simd, array_of};
+
+const WIDTH: usize = if cfg!(bare) { 1 } else { 4 };
 
 #[derive(Clone, Copy)]
-struct Portable;
-
-#[inline(never)]
-pub fn run<J: Job>(job: J) -> J::Output {
-    job.run(Portable)
-}
+pub struct Portable;
 
 type Words = [u32; WIDTH];
 
-/// Applies `f` to each lane of two vectors, taken as `N` lanes of `T`.
-#[inline(always)]
-fn zip<T: bytemuck::Pod, const N: usize>(a: Words, b: Words, f: impl Fn(T, T) -> T) -> Words {
-    let (a, b): ([T; N], [T; N]) = (cast(a), cast(b));
-    cast::<[T; N], _>(from_fn(|lane| f(a[lane], b[lane])))
-}
-
 impl Simd for Portable {
+    const TILE_VECTORS: usize = if cfg!(bare) { 4 } else { 2 };
     type Vector = Words;
+    type Square = [Words; WIDTH];
+    type Bytes = [i8; WIDTH];
+    type BytePairs = [i8; 2 * WIDTH];
 
     #[inline(always)]
     fn splat(self, word: u32) -> Words {
@@ -35,54 +27,77 @@ impl Simd for Portable {
 
     #[inline(always)]
     fn widen(self, bytes: [i8; WIDTH]) -> Words {
-        cast(bytes.map(i32::from))
+        array_of(|lane| bytes[lane] as u32)
     }
 
     #[inline(always)]
     fn widen_pairs(self, bytes: [i8; 2 * WIDTH]) -> Words {
-        cast(bytes.map(i16::from))
+        cast::<[i16; 2 * WIDTH], _>(array_of(|half| bytes[half].into()))
     }
 
     #[inline(always)]
     fn pair(self, first: Words, second: Words) -> Words {
-        zip::<u32, WIDTH>(first, second, |first, second| first & 0xFFFF | second << 16)
+        array_of(|lane| first[lane] & 0xFFFF | second[lane] << 16)
     }
 
     #[inline(always)]
     fn and(self, a: Words, b: Words) -> Words {
-        zip::<u32, WIDTH>(a, b, |a, b| a & b)
-    }
-
-    #[inline(always)]
-    fn sub_i16(self, a: Words, b: Words) -> Words {
-        zip::<i16, { 2 * WIDTH }>(a, b, i16::wrapping_sub)
+        array_of(|lane| a[lane] & b[lane])
     }
 
     #[inline(always)]
     fn add_i32(self, a: Words, b: Words) -> Words {
-        zip::<i32, WIDTH>(a, b, i32::wrapping_add)
+        array_of(|lane| a[lane].wrapping_add(b[lane]))
     }
 
     #[inline(always)]
     fn add_f32(self, a: Words, b: Words) -> Words {
-        zip::<f32, WIDTH>(a, b, |a, b| a + b)
+        array_of(|lane| (f32::from_bits(a[lane]) + f32::from_bits(b[lane])).to_bits())
     }
 
     #[inline(always)]
     fn multiply_add_f32(self, a: Words, b: Words, sum: Words) -> Words {
-        self.add_f32(sum, zip::<f32, WIDTH>(a, b, |a, b| a * b))
-    }
-
-    #[inline(always)]
-    fn multiply_add_pairs(self, a: Words, b: Words, sum: Words) -> Words {
-        let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
-        let products: [i32; 2 * WIDTH] = from_fn(|half| i32::from(a[half]) * i32::from(b[half]));
-        let pairs = from_fn(|lane| products[2 * lane].wrapping_add(products[2 * lane + 1]) as u32);
-        self.add_i32(sum, pairs)
+        self.add_f32(
+            sum,
+            array_of(|lane| (f32::from_bits(a[lane]) * f32::from_bits(b[lane])).to_bits()),
+        )
     }
 
     #[inline(always)]
     fn transpose(self, rows: [Words; WIDTH]) -> [Words; WIDTH] {
-        from_fn(|column| from_fn(|row| rows[row][column]))
+        array_of(|column| array_of(|row| rows[row][column]))
+    }
+
+    cfg_if::cfg_if! {
+        if #[cfg(dsp)] {
+            #[inline(always)]
+            fn sub_i16(self, [mut a]: Words, [b]: Words) -> Words {
+                // SAFETY: the instruction works on registers alone.
+                unsafe { core::arch::asm!("ssub16 {0}, {0}, {1}", inout(reg) a, in(reg) b, options(pure, nomem, nostack)) };
+                [a]
+            }
+
+            #[inline(always)]
+            fn multiply_add_pairs(self, [a]: Words, [b]: Words, [mut sum]: Words) -> Words {
+                // SAFETY: the instruction works on registers alone.
+                unsafe {
+                    core::arch::asm!("smlad {0}, {1}, {2}, {0}", inout(reg) sum, in(reg) a, in(reg) b, options(pure, nomem, nostack));
+                }
+                [sum]
+            }
+        } else {
+            #[inline(always)]
+            fn sub_i16(self, a: Words, b: Words) -> Words {
+                let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
+                cast::<[i16; 2 * WIDTH], _>(array_of(|half| a[half].wrapping_sub(b[half])))
+            }
+
+            #[inline(always)]
+            fn multiply_add_pairs(self, a: Words, b: Words, sum: Words) -> Words {
+                let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
+                let products: [i32; 2 * WIDTH] = array_of(|half| i32::from(a[half]) * i32::from(b[half]));
+                self.add_i32(sum, array_of(|lane| products[2 * lane].wrapping_add(products[2 * lane + 1]) as u32))
+            }
+        }
     }
 }
