@@ -14,9 +14,9 @@ pub unsafe trait Workers: Sync {
     /// How many workers there are, the calling thread included. It never changes.
     fn count(&self) -> usize;
 
-    /// Whether [`Workers::spread`] would use another thread for so many tasks of this cost. A device
-    /// for which spreading has a price of its own asks first.
-    fn would_share(&self, tasks: u32, _cost: u32) -> bool {
+    /// Whether [`Workers::spread`] would use another thread for so many tasks of this cost, or wants
+    /// to time them again. A device for which spreading has a price of its own asks first.
+    fn would_share(&self, tasks: u32, _cost: &mut u32) -> bool {
         tasks > 1 && self.count() > 1
     }
 

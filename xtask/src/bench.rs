@@ -1,118 +1,95 @@
 //! `cargo xtask bench`
 
 mod answers;
-mod peers;
+mod cases;
+mod chart;
+mod contestants;
 mod table;
-
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use self::peers::Peers;
+use self::cases::Case;
+use self::contestants::{CONTESTANTS, Contestant, Entry, Kit};
 use self::table::Row;
 use crate::build;
-use crate::drivers::Drivers;
-use crate::iree::{Tools, VMVX_FLAGS};
-use crate::models::{self, ModelsOption};
+use crate::iree::Tools;
+use crate::models::ModelsOption;
 use crate::workspace::Workspace;
 
-/// The two runtimes take turns, so that a change in the machine's load reaches both.
+const REQUIREMENTS: &str = include_str!("../bench/requirements.txt");
+/// The runtimes take turns, so that a change in the machine's load reaches them all.
 const ROUNDS: usize = 3;
+/// A call that takes longer than this is timed once.
+const SLOW_NS: f64 = 2e9;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Only the cases whose names contain one of these [default: all]
+    names: Vec<String>,
+    /// Compiles the modules, and stops before timing them
+    #[arg(long)]
+    prepare: bool,
     #[command(flatten)]
     models: ModelsOption,
 }
 
-/// One call to time, and its right answer.
-struct Case {
-    name: String,
-    module: PathBuf,
-    function: &'static str,
-    input: PathBuf,
-    /// The answer for the function's last result.
-    expected: PathBuf,
-    result_count: usize,
-}
-
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let sources = options.models.find(workspace)?;
     let tools = Tools::install(workspace)?;
-    let scratch = workspace.target("models/bench");
-    let cases = if sources.is_empty() {
-        eprintln!("Timing the digits example, because {}", models::NOT_FOUND);
-        vec![Case::digits(workspace)]
-    } else {
-        let folders = models::compile(
-            workspace,
-            &tools,
-            &sources,
-            &[(models::MODULE, VMVX_FLAGS)],
-            &scratch,
-        )?;
-        folders.into_iter().map(Case::model).collect()
-    };
-    let yuree = build::compile_cli(workspace, &Drivers::all(), None)?;
-    let peers = Peers { yuree, tools };
-
-    fs::create_dir_all(&scratch)?;
-    for case in &cases {
-        eprintln!("Checking {}", case.name);
-        for (peer, command) in peers.run_commands(case) {
-            answers::check(command, case, &scratch.join("answer.npy"))
-                .with_context(|| format!("{peer} gives no right answer for {}", case.name))?;
-        }
+    let python = Tools::install_others(workspace, "bench-venv", REQUIREMENTS)?;
+    let kit = Kit { workspace, tools, python };
+    let is_wanted =
+        |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
+    let cases = cases::all(&kit, &options.models.find(workspace)?, &is_wanted)?;
+    let entries = cases.iter().map(|case| kit.enter(case)).collect::<Result<Vec<_>>>()?;
+    if options.prepare {
+        return Ok(());
     }
-    let rows: Result<Vec<Row>> = cases.iter().map(|case| measure(&peers, case)).collect();
-    print!("{}", table::render(&rows?));
+
+    let drivers = "vmla,cpu".parse().map_err(anyhow::Error::msg)?;
+    let yuree = build::compile_cli(workspace, &drivers, None)?;
+    let mut rows = Vec::new();
+    for (case, entries) in cases.iter().zip(entries) {
+        eprintln!("Timing {}", case.name);
+        let times = measure(case, entries.iter().map(|it| it.with(&kit, &yuree, case)).collect());
+        let details = contestants::details(&yuree, case, &entries)?;
+        rows.push(Row { name: case.name.clone(), group: case.group, times: times?, details });
+    }
+    print!("{}", table::render(&rows));
+    let chart = workspace.target("bench.svg");
+    fs::write(&chart, chart::render(&rows))?;
+    eprintln!("The chart is in {}", chart.display());
     Ok(())
 }
 
-fn measure(peers: &Peers, case: &Case) -> Result<Row> {
-    eprintln!("Timing {}", case.name);
-    let mut reports = Vec::new();
-    let mut upstream_times = Vec::new();
-    for _ in 0..ROUNDS {
-        reports.push(peers.time_yuree(case)?);
-        upstream_times.extend(peers.time_upstream(case)?);
+/// Each contestant's time for one call, from its fastest entry that gives the right answer.
+fn measure(case: &Case, runners: Vec<contestants::Runner<'_>>) -> Result<table::Times> {
+    let mut samples = Vec::new();
+    for runner in runners {
+        let Entry { contestant, .. } = *runner.entry;
+        match runner.check() {
+            Ok(()) => samples.push((runner, Vec::new())),
+            Err(error) if contestant == Contestant::TunedVmvx => eprintln!("  left out: {error}"),
+            Err(error) => {
+                let name = contestant.title();
+                return Err(error).context(format!("{name} is wrong on {}", case.name));
+            }
+        }
     }
-    Ok(Row {
-        name: case.name.clone(),
-        upstream_ns: median(upstream_times),
-        yuree_ns: median(reports.iter().map(|report| report.median_ns).collect()),
-        load_ns: median(reports.iter().map(|report| report.load_ns).collect()),
-        peak_arena_bytes: reports[0].peak_arena_bytes,
-    })
+    for _ in 0..ROUNDS {
+        for (runner, times) in &mut samples {
+            if times.iter().all(|&time| time < SLOW_NS) {
+                times.push(runner.time()?);
+            }
+        }
+    }
+    Ok(CONTESTANTS.map(|contestant| {
+        let own = samples.iter_mut().filter(|(runner, _)| runner.entry.contestant == contestant);
+        own.map(|(_, times)| median(times)).min_by(f64::total_cmp)
+    }))
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+fn median(values: &mut [f64]) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
-}
-
-impl Case {
-    fn model(folder: PathBuf) -> Self {
-        Self {
-            name: folder.file_name().unwrap_or_default().display().to_string(),
-            module: folder.join(models::MODULE),
-            function: "main",
-            input: folder.join(models::INPUT),
-            expected: folder.join(models::EXPECTED),
-            result_count: 1,
-        }
-    }
-
-    fn digits(workspace: &Workspace) -> Self {
-        let folder = workspace.root().join("examples/digits");
-        Self {
-            name: "digits".to_owned(),
-            module: folder.join("digits.vmfb"),
-            function: "predict",
-            input: folder.join("sample.npy"),
-            expected: folder.join("expected.npy"),
-            result_count: 2,
-        }
-    }
 }

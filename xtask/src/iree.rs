@@ -32,18 +32,23 @@ pub struct Tools {
 impl Tools {
     /// Installs the tools, unless an earlier run has.
     pub fn install(workspace: &Workspace) -> Result<Self> {
-        let environment = workspace.target("venv");
+        Self::install_others(workspace, "venv", REQUIREMENTS)
+    }
+
+    /// As [`Tools::install`], for other Python packages in an environment of their own.
+    pub fn install_others(workspace: &Workspace, folder: &str, requirements: &str) -> Result<Self> {
+        let environment = workspace.target(folder);
         fs::create_dir_all(&environment)?;
         let environment = fs::canonicalize(environment)?;
         let tools = Self { bin: environment.join("bin") };
         // An environment's scripts hold its path, so a moved one has to be made again.
-        let stamp = format!("{}\n{REQUIREMENTS}", environment.display());
+        let stamp = format!("{}\n{requirements}", environment.display());
         let stamp_file = environment.join("installed.txt");
         if fs::read_to_string(&stamp_file).is_ok_and(|found| found == stamp) {
             return Ok(tools);
         }
 
-        eprintln!("Installing the IREE tools into {}", environment.display());
+        eprintln!("Installing Python packages into {}", environment.display());
         Command::new("python3")
             .args(["-m", "venv", "--clear"])
             .arg(&environment)
@@ -52,9 +57,9 @@ impl Tools {
         tools
             .command("pip")
             .args(["install", "--quiet", "--disable-pip-version-check"])
-            .args(REQUIREMENTS.lines())
+            .args(requirements.lines())
             .run()
-            .context("cannot install the IREE tools")?;
+            .context("cannot install the Python packages")?;
         fs::write(stamp_file, stamp)?;
         Ok(tools)
     }

@@ -9,7 +9,7 @@ use crate::iree::{REQUIREMENTS, Tools};
 use crate::process::Run;
 use crate::workspace::Workspace;
 
-const SOURCE: &str = "model.tflite";
+pub const SOURCE: &str = "model.tflite";
 pub const MODULE: &str = "model.vmfb";
 const TOSA: &str = "model.mlir";
 pub const INPUT: &str = "input.npy";

@@ -12,7 +12,7 @@ mod vulkan;
 use yuree_core::Workers;
 use yuree_core::hal::{Driver, Registry};
 
-use crate::flags::Engine;
+use crate::flags::{Engine, Vectors};
 use crate::profile::Recorder;
 
 /// What the flags ask of the drivers.
@@ -20,6 +20,7 @@ use crate::profile::Recorder;
 #[allow(dead_code, reason = "which fields are read depends on the drivers that are built")]
 pub struct Settings<'s> {
     pub engine: Engine,
+    pub vectors: Vectors,
     pub workers: Option<&'s dyn Workers>,
     /// One for each driver that can report its kernels, with `--profile`.
     pub recorders: std::slice::IterMut<'s, Recorder>,

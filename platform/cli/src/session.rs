@@ -55,7 +55,12 @@ pub fn with_session<T>(
     let mut drivers: Vec<_> = recorders
         .iter_mut()
         .map(|it| {
-            Drivers::new(Settings { engine: flags.engine, workers, recorders: it.iter_mut() })
+            Drivers::new(Settings {
+                engine: flags.engine,
+                vectors: flags.vectors,
+                workers,
+                recorders: it.iter_mut(),
+            })
         })
         .collect();
     let mut console = console::Printer;

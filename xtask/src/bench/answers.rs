@@ -11,19 +11,17 @@ use anyhow::{Result, bail, ensure};
 use fs_err as fs;
 use npyz::NpyFile;
 
-use super::Case;
 use crate::process::Run;
 
 /// Small enough that integers have to match exactly.
 const TOLERANCE: f32 = 1e-4;
 
-/// Has `command` write its last result to `scratch`, and compares that with the right answer.
-pub fn check(mut command: Command, case: &Case, scratch: &Path) -> Result<()> {
-    // Emptied, so that the last command's answer cannot stand in for this one's.
-    fs::write(scratch, [])?;
-    command.args(iter::repeat_n("--output=", case.result_count - 1));
-    command.arg(format!("--output=@{}", scratch.display())).read()?;
-    compare(&read_values(scratch)?, &read_values(&case.expected)?)
+/// Has `command` write its result to a file, and compares that with the right answer.
+pub fn check(mut command: Command, expected: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let answer = folder.path().join("answer.npy");
+    command.arg(format!("--output=@{}", answer.display())).read()?;
+    compare(&read_values(&answer)?, &read_values(expected)?)
 }
 
 fn compare(actual: &[f32], expected: &[f32]) -> Result<()> {

@@ -1,81 +1,99 @@
-//! The results, as a Markdown table.
+//! The results, as Markdown tables.
 
-const MLPERF_TINY: [&str; 8] = [
-    "ad_f32",
-    "ad_int8",
-    "kws_f32",
-    "kws_int8",
-    "resnet8_f32",
-    "resnet8_int8",
-    "vww_f32",
-    "vww_int8",
+use std::fmt::Write;
+
+use super::cases::Group;
+use super::contestants::Contestant::{self, Cpu, LlvmCpu, TunedVmvx, Vmla, Vmvx};
+use super::contestants::{CONTESTANTS, Details};
+
+/// Nanoseconds for one call, in the order of [`CONTESTANTS`].
+pub type Times = [Option<f64>; CONTESTANTS.len()];
+
+/// A title, the slower contestant and the faster.
+const RATIOS: [(&str, Contestant, Contestant); 4] = [
+    ("vmla over IREE vmvx", Vmvx, Vmla),
+    ("vmla over tuned", TunedVmvx, Vmla),
+    ("vmla over llvm-cpu", LlvmCpu, Vmla),
+    ("cpu over llvm-cpu", LlvmCpu, Cpu),
 ];
-
-const HEADER: &str = "\
-| Model            | IREE vmvx, ms | Yuree, ms | Speed-up | Load, ms | Peak arena, bytes |
-|------------------|--------------:|----------:|---------:|---------:|------------------:|
-";
 
 pub struct Row {
     pub name: String,
-    pub upstream_ns: f64,
-    pub yuree_ns: f64,
-    pub load_ns: f64,
-    pub peak_arena_bytes: u64,
+    pub group: Group,
+    pub times: Times,
+    pub details: Details,
 }
 
 impl Row {
-    fn speed_up(&self) -> f64 {
-        self.upstream_ns / self.yuree_ns
+    pub fn ratio(&self, slower: Contestant, faster: Contestant) -> Option<f64> {
+        Some(self.times[slower as usize]? / self.times[faster as usize]?)
     }
 }
 
 pub fn render(rows: &[Row]) -> String {
-    let mut text = HEADER.to_owned();
+    let mut text = header("Milliseconds", CONTESTANTS.map(Contestant::title));
     for row in rows {
-        text += &format!(
-            "| {:<16} | {:>13.4} | {:>9.4} | {:>7.1}x | {:>8.2} | {:>17} |\n",
-            row.name,
-            row.upstream_ns / 1e6,
-            row.yuree_ns / 1e6,
-            row.speed_up(),
-            row.load_ns / 1e6,
-            row.peak_arena_bytes,
-        );
+        line(&mut text, &row.name, row.times.map(|time| figure(time.map(|ns| ns / 1e6))));
     }
-    if let Some(mean) = mlperf_tiny_mean(rows) {
-        text += &format!("\nGeometric mean over the eight MLPerf Tiny models: {mean:.1}x\n");
+
+    let details = ["Load, ms", "Arena, bytes", "Not lifted"];
+    text += "\n";
+    text += &header("Speed-up", RATIOS.map(|ratio| ratio.0).into_iter().chain(details));
+    for group in rows.chunk_by(|a, b| a.group == b.group) {
+        for row in group {
+            let details = [
+                figure(Some(row.details.load_ns / 1e6)),
+                row.details.peak_arena_bytes.to_string(),
+                format!("{:.1}%", 100.0 * row.details.interpreted_share()),
+            ];
+            let ratios = RATIOS.map(|(_, slower, faster)| figure(row.ratio(slower, faster)));
+            line(&mut text, &row.name, ratios.into_iter().chain(details));
+        }
+        let means = RATIOS.map(|(_, slower, faster)| {
+            figure(geometric_mean(group.iter().map(|row| row.ratio(slower, faster))))
+        });
+        let name = format!("**Geometric mean of these {}**", group.len());
+        line(&mut text, &name, means.into_iter().chain(details.map(|_| String::new())));
     }
     text
 }
 
-/// The geometric mean of the speed-ups, if all eight models were timed.
-fn mlperf_tiny_mean(rows: &[Row]) -> Option<f64> {
-    let speed_up = |name| rows.iter().find(|row| row.name == name).map(Row::speed_up);
-    let product: f64 = MLPERF_TINY.into_iter().map(speed_up).product::<Option<_>>()?;
-    Some(product.powf(1.0 / MLPERF_TINY.len() as f64))
+fn header<'t>(corner: &str, titles: impl IntoIterator<Item = &'t str>) -> String {
+    let titles = Vec::from_iter(titles);
+    format!("| {corner} | {} |\n|---|{}\n", titles.join(" | "), "--:|".repeat(titles.len()))
+}
+
+fn line(text: &mut String, name: &str, cells: impl IntoIterator<Item = String>) {
+    let _ = writeln!(text, "| {name} | {} |", Vec::from_iter(cells).join(" | "));
+}
+
+/// Three significant digits, or a dash.
+fn figure(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), |value| {
+        let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+        format!("{value:.decimals$}")
+    })
+}
+
+/// `None` if any value is missing.
+fn geometric_mean(values: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
+    let count = values.len() as f64;
+    Some(values.product::<Option<f64>>()?.powf(1.0 / count))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn row(name: &str, speed_up: f64) -> Row {
-        Row {
-            name: name.to_owned(),
-            upstream_ns: speed_up * 1e6,
-            yuree_ns: 1e6,
-            load_ns: 1e5,
-            peak_arena_bytes: 4096,
-        }
+    #[test]
+    fn a_mean_needs_every_value() {
+        assert_eq!(geometric_mean([Some(4.0), Some(100.0)].into_iter()), Some(20.0));
+        assert_eq!(geometric_mean([Some(4.0), None].into_iter()), None);
     }
 
     #[test]
-    fn the_mean_covers_exactly_the_mlperf_tiny_models() {
-        let speed_up = |name: &str| if name.ends_with("f32") { 4.0 } else { 100.0 };
-        let mut rows = Vec::from(MLPERF_TINY.map(|name| row(name, speed_up(name))));
-        rows.push(row("hello_world_f32", 1.0));
-        assert!(render(&rows).ends_with("models: 20.0x\n"));
-        assert!(!render(&rows[1..]).contains("mean"));
+    fn figures_have_three_digits() {
+        let figures = [Some(0.001234), Some(12.34), Some(1234.4), None].map(figure);
+        assert_eq!(figures, ["0.00123", "12.3", "1234", "-"]);
     }
 }

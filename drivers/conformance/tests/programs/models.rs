@@ -1,6 +1,8 @@
 //! Trained models give their expected answers, and need no heap to do so.
 
 use yuree_core::Runtime;
+use yuree_std::ThreadPool;
+use yuree_vmla::Vmla;
 
 use crate::model::Model;
 use crate::support::{dirty_arena, finish_in_slices, on_each_device};
@@ -27,6 +29,23 @@ fn real_models_answer_in_slices_of_fuel() {
             let call = runtime.start(model.function, &model.inputs()).unwrap();
             model.assert_right(finish_in_slices(call, 9_973).0);
         });
+    });
+}
+
+#[test]
+fn real_models_give_the_same_bits_on_any_number_of_threads() {
+    Model::on_each(|model| {
+        let [alone, shared] = [1, 3].map(|threads| {
+            let pool = ThreadPool::new(threads.try_into().unwrap()).unwrap();
+            let (mut arena, mut device) =
+                (dirty_arena(MODEL_ARENA_BYTES), Vmla::new().with_workers(&pool));
+            let mut runtime = Runtime::new(&mut arena, &mut device);
+            runtime.load(&model.module).unwrap();
+            let outputs = runtime.call(model.function, &model.inputs()).unwrap();
+            model.assert_right(outputs);
+            outputs.tensor(0).unwrap().bytes().to_vec()
+        });
+        assert_eq!(alone, shared);
     });
 }
 

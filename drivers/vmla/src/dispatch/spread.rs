@@ -29,10 +29,9 @@ pub(super) fn finish<'s>(
     let executable = Executable::assume(dispatch.executable()?);
     let (instance, entry) = (executable.instance()?, executable.kernel(dispatch.kernel())?);
     let Kernel { mut cost, .. } = entry.get();
-    if !workers.would_share(total - first, cost)
-        || instance.has_state()
-        || !store.can_spread(workers)
-    {
+    let is_shared = workers.would_share(total - first, &mut cost);
+    entry.set(Kernel { cost, ..entry.get() });
+    if !is_shared || instance.has_state() || !store.can_spread(workers) {
         return Ok(false);
     }
     // A worker cannot copy a read-only input that it writes. Regular kernels all write the same

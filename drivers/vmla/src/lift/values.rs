@@ -9,9 +9,9 @@ use yuree_core::memory::{Kind, Object, Owned, Store};
 use yuree_core::vm::Registers;
 use yuree_core::vm::isa::{Class, Op};
 
-use super::node::{Id, NONE, Node, Role, is_quotient};
+use super::node::{Id, Node, Role, is_quotient};
 use super::plan::Plan;
-use crate::linalg::{Affine, Grid};
+use crate::linalg::{Affine, Grid, array_of};
 
 pub struct Values<'s> {
     nodes: &'s [Cell<Node>],
@@ -45,7 +45,9 @@ impl<'s> Values<'s> {
             value.set(match node.role {
                 Role::INPUT => registers.bits(class(node), node.register),
                 Role::COMPUTE => {
-                    let bits = node.arguments.map(|id| if id == NONE { 0 } else { self.bits(id) });
+                    let bits = array_of(|it| {
+                        self.uniform.get(usize::from(node.arguments[it])).map_or(0, Cell::get)
+                    });
                     node.op().evaluate(bits).ok()?
                 }
                 _ => node.constant_bits()?,
@@ -94,7 +96,7 @@ impl<'s> Values<'s> {
 
     /// Adds the counter's loop to `grid`, and gives the counter and the value that ends the loop.
     fn counter(&self, node: Node, grid: &mut Grid) -> Option<(Affine, i64)> {
-        let [start, bound, step] = node.arguments.map(|id| self.signed(id));
+        let [start, bound, step] = array_of(|it| self.signed(node.arguments[it]));
         (step > 0 && start < bound && (start >= 0 || !is_unsigned(node.op()))).then_some(())?;
         let distance = bound.checked_sub(start)? as u64;
         let trips = if step == 1 { distance } else { distance.div_ceil(step as u64) };

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::array_of;
 use super::space::Dim;
 
 /// The deepest nest, after collapsed loops have been split.
@@ -32,7 +33,7 @@ impl Affine {
 
     #[inline(always)]
     pub fn map(self, f: impl Fn(i64) -> i64) -> Self {
-        Self { base: f(self.base), strides: self.strides.map(f) }
+        Self { base: f(self.base), strides: array_of(|it| f(self.strides[it])) }
     }
 
     #[inline(always)]
@@ -43,7 +44,7 @@ impl Affine {
     #[inline(always)]
     pub fn plus(self, other: Self) -> Self {
         let stride = |column: usize| self.strides[column].wrapping_add(other.strides[column]);
-        Self { base: self.base.wrapping_add(other.base), strides: core::array::from_fn(stride) }
+        Self { base: self.base.wrapping_add(other.base), strides: array_of(stride) }
     }
 }
 
@@ -106,7 +107,7 @@ impl Grid {
     /// The quotient and remainder of `index` and a positive `divisor`, if both are linear.
     pub fn divide(&self, index: &Affine, divisor: i64) -> Option<(Affine, Affine)> {
         let part = |stride: i64| if stride % divisor == 0 { 0 } else { stride };
-        let remainder = Affine { base: index.base % divisor, strides: index.strides.map(part) };
+        let remainder = Affine { base: index.base % divisor, ..index.map(part) };
         let quotient = index.plus(remainder.times(-1)).map(|term| term / divisor);
         let (least, greatest) = self.range(&remainder)?;
         (self.range(index)?.0 >= 0 && least >= 0 && greatest < divisor)

@@ -17,9 +17,7 @@ pub use contract::{Contraction, Factor, Numbers};
 pub use grid::MOST_DIMS;
 pub use grid::{Affine, Grid};
 pub use pace::{Pace, Paused};
-pub use simd::InstructionSet;
-#[cfg(feature = "lifted")]
-pub use simd::array_of;
+pub use simd::{InstructionSet, array_of};
 #[cfg(feature = "lifted")]
 pub use space::{Dim, MOST_OPERANDS, Operand};
 pub use space::{Space, Usage};

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use yuree_core::memory::Span;
 
+use super::array_of;
 use super::grid::{Affine, Grid, MOST_DIMS};
 use super::walk::{Axes, Axis};
 
@@ -195,7 +196,8 @@ impl<'s> Space<'s> {
     /// `dims` with the strides of some of the operands.
     #[inline]
     pub(super) fn axes<const N: usize>(&self, dims: &[Dim], operands: [usize; N]) -> Axes<N> {
-        let strides = |dim: &Dim| operands.map(|it| dim.stride(&self.operands[it].offset) as isize);
+        let strides =
+            |dim: &Dim| array_of(|it| dim.stride(&self.operands[operands[it]].offset) as isize);
         dims.iter().map(|dim| Axis { size: dim.size, strides: strides(dim) }).collect()
     }
 

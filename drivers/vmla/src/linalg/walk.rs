@@ -1,5 +1,6 @@
 //! Steps through several dimensions as one flat sequence.
 
+use super::array_of;
 use super::grid::MOST_DIMS;
 
 /// A dimension, with how far a step along it moves each of `N` offsets.
@@ -13,8 +14,9 @@ impl<const N: usize> Axis<N> {
     pub const SINGLE: Self = Self { size: 1, strides: [0; N] };
 
     /// The axis in steps of `length`. The last step may be a short one.
+    #[inline]
     pub fn in_steps_of(self, length: usize) -> Self {
-        let strides = self.strides.map(|stride| stride.wrapping_mul(length as isize));
+        let strides = array_of(|it| self.strides[it].wrapping_mul(length as isize));
         Self { size: self.size.div_ceil(length), strides }
     }
 }
@@ -55,6 +57,16 @@ impl<'a, const N: usize> Walker<'a, N> {
     #[inline(always)]
     pub fn inner_position(&self) -> usize {
         self.inner_counter
+    }
+
+    /// As [`Walker::advance`], by `count` positions that end no later than the last axis does.
+    #[inline(always)]
+    pub fn advance_by(&mut self, count: usize) -> [isize; N] {
+        let here = self.offsets;
+        self.inner_counter += count - 1;
+        step(&mut self.offsets, &self.inner, count as isize - 1);
+        self.advance();
+        here
     }
 
     /// Gives the offsets here, and moves on.

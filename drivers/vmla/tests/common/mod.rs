@@ -169,9 +169,6 @@ struct Total(Work);
 
 impl Observer for Total {
     fn finished(&mut self, _kernel: &str, work: Work) {
-        self.0.lifted_nests += work.lifted_nests;
-        self.0.refused_nests += work.refused_nests;
-        self.0.interpreted_branches += work.interpreted_branches;
-        self.0.microkernel_calls += work.microkernel_calls;
+        self.0 += work;
     }
 }

@@ -109,6 +109,7 @@ impl Case {
 
         let runs = [
             ("best vectors", lifted(Vectors::Best), u64::MAX),
+            ("AVX2", lifted(Vectors::Avx2), u64::MAX),
             ("portable vectors", lifted(Vectors::Portable), u64::MAX),
             ("best vectors, pausing", lifted(Vectors::Best), self.fuel),
             ("the reference engine, pausing", reference, self.fuel + 50),
@@ -126,7 +127,7 @@ impl Case {
                 (Err(error), Ok(_)) => return fail(format!("missed the error: {error}")),
                 _ => {}
             }
-            if index < 2 && !self.has_empty_loop && !is_expected(work) {
+            if index < 3 && !self.has_empty_loop && !is_expected(work) {
                 return fail("the nest was not lifted".to_owned());
             }
             tally.with_lifted_nests += u64::from(index == 0 && work.lifted_nests > 0);

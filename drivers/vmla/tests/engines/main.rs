@@ -37,7 +37,7 @@ families!(lifts:
     regular::collapsed,
 );
 families!(agrees:
-    regular::collapsed_unevenly, contractions::other_integers, contractions::irregular,
+    regular::collapsed_unevenly, regular::constant_requantisation, contractions::other_integers, contractions::irregular,
     hazards::carried_in_memory, hazards::carried_in_registers, hazards::read_after_the_loop,
     hazards::colliding_stores, hazards::stores_to_one_buffer, hazards::argmax, hazards::gather,
     hazards::dependent_bounds, hazards::tangle, regular::counters_as_data,
@@ -138,9 +138,9 @@ fn a_binding_that_is_too_short() {
 }
 
 #[test]
-fn stores_to_a_read_only_binding() {
+fn stores_to_a_read_only_input_go_to_a_copy() {
     for family in [any_regular, contractions::any, hazards::tangle] {
         let tally = compare(family, Placement::ReadOnly, |_| true);
-        assert!(tally.errors > tally.cases / 2, "{tally:?}");
+        assert!(tally.errors < tally.cases / 2, "{tally:?}");
     }
 }

@@ -202,6 +202,38 @@ pub fn requantisation(k: &mut Kernel) {
     });
 }
 
+/// One scale for a whole tensor, whose constants the compiler has folded. Now and then one of them
+/// is off, or is overwritten before the nest, so that the body is no rescale after all.
+pub fn constant_requantisation(k: &mut Kernel) {
+    let dims = k.any_dims(POINTS);
+    let (sums, output) = (k.output(&dims, &[I32]), k.output(&dims, &[I32]));
+    let (shift, multiplier) = (k.rng.i64(1..63), k.rng.i64(1 << 29..1 << 31));
+    let mut constants = [multiplier, 1 << (shift - 1), 0, 1, 1 << 30, -(1 << 30), shift];
+    if k.chance(0.4) {
+        constants[k.rng.usize(..7)] += k.pick(&[-1, 1, 1 << 29, (1 << 31) - 1 - (1 << 6)]);
+    }
+    let [multiplier, half, zero, one, up, down, shift] = constants;
+    let half = k.op(Type::I64, format!("const.i64 {half}"));
+    if k.chance(0.2) {
+        let later = format!("later{}", k.fresh_number());
+        k.emit(format!("br {later}\n{later}:\n{half} = const.i64 {}", 1i64 << 40));
+    }
+    k.nest(&dims, |k| {
+        let (value, signs) = (k.load(&sums), k.pick(&["ss", "ss", "uu", "su", "us"]));
+        let wide = k.op(Type::I64, format!("ext.i32.i64.{} {value}", &signs[..1]));
+        let mut sum = k.op(Type::I64, format!("fma.i64 {wide}, {multiplier}, {half}"));
+        if k.chance(0.7) {
+            let negative = k.op(Type::I32, format!("cmp.lt.i32.{} {value}, {zero}", &signs[1..]));
+            let positive = k.op(Type::I32, format!("xor.i32 {negative}, {one}"));
+            let nudge = k.op(Type::I64, format!("select.i64 {positive}, {up}, {down}"));
+            sum = k.op(Type::I64, format!("add.i64 {nudge}, {sum}"));
+        }
+        let scaled = k.op(Type::I64, format!("shr.i64.s {sum}, {shift}"));
+        let narrow = k.op(Type::I32, format!("trunc.i64.i32 {scaled}"));
+        k.store(&output, narrow);
+    });
+}
+
 fn apply_scale(k: &mut Kernel, value: Var, multiplier: Var, shift: Var) -> Var {
     use Type::{I32, I64};
     let shift = k.op(I32, format!("ext.i8.i32.u {shift}"));

@@ -48,7 +48,8 @@ impl Invocation {
         }
         let mut protected = self.dispatch();
         protected.tensors.last_mut().unwrap().writable = false;
-        assert_eq!(run(&protected), Err(Fault::ReadOnly.into()), "{protected}");
+        let untouched = self.buffers.last().unwrap().clone();
+        assert_eq!(run(&protected), Ok(untouched), "{protected}");
 
         for position in (0..self.arguments.len()).filter(|&at| self.arguments[at].starts_with('b'))
         {

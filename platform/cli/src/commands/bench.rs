@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::timings::Timings;
 use crate::console;
-use crate::failure::Failure;
+use crate::failure::{Context, Failure};
 use crate::flags::BenchFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::profile::{Kernel, Recorder};
+use crate::output_file;
+use crate::profile::{Kernel, Profile, Recorder};
 use crate::results::Results;
 use crate::session::{Listeners, with_session};
 
@@ -24,7 +25,7 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
     let mut inputs = function.read_inputs(&flags.run.input)?;
     let results = Results::prepare(&flags.run.results, &function)?;
 
-    let recorder = flags.profile.then(Recorder::default);
+    let recorder = (flags.profile || flags.trace.is_some()).then(Recorder::default);
     let listeners = Listeners { recorder: recorder.clone(), ..Listeners::default() };
     let report = with_session(&file, &flags.run.runtime, listeners, |session| {
         let arguments = function.arguments(&mut inputs);
@@ -36,23 +37,30 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
         while warming.elapsed() < flags.duration / 10 {
             function.call(session, &arguments)?;
         }
-        let take_kernels = || recorder.as_ref().map(Recorder::take);
+        let take_profile = || recorder.as_ref().map(Recorder::take);
         // Loading and warming up are no part of the profile.
-        take_kernels();
+        take_profile();
 
         let mut timings = Timings::default();
         let timing = Instant::now();
         while timings.runs < MIN_RUNS || timing.elapsed() < flags.duration {
             let started = Instant::now();
             function.call(session, &arguments)?;
-            timings.add(started.elapsed());
+            let time = started.elapsed();
+            timings.add(time);
+            recorder.iter().for_each(|it| it.add_event(function.name(), started, time));
+        }
+        let profile = take_profile();
+        if let Some((path, profile)) = flags.trace.as_ref().zip(profile.as_ref()) {
+            output_file::replace_with(path, profile.timeline().to_string().as_bytes())
+                .context(format_args!("cannot write {}", path.display()))?;
         }
         Ok(Report {
             function: function.name(),
             timings,
             load_time: session.load_time,
             peak_arena_bytes: session.runtime.memory().peak,
-            kernels: take_kernels(),
+            kernels: profile.filter(|_| flags.profile).map(Profile::into_kernels),
         })
     })?;
 
@@ -91,20 +99,21 @@ impl Report<'_> {
             .iter()
             .map(|(_, kernel)| kernel.engine().len())
             .fold("engine".len(), usize::max);
-        writeln!(out, "\n{:>10}  {:>6}  {:width$}  kernel", "time", "share", "engine")?;
-        let mut row = |time, engine: &str, name: &str| {
-            writeln!(
-                out,
-                "{:>10.2?}  {:>5.1}%  {engine:width$}  {name}",
-                timings.per_run(time),
-                100.0 * self.share(time)
-            )
+        let rate = "GMAC/s";
+        writeln!(out, "\n{:>10}  {:>6}  {rate}  {:width$}  kernel", "time", "share", "engine")?;
+        let mut row = |time, rate: Option<f64>, engine: &str, name: &str| {
+            let rate = rate.map(|rate| format!("{:.1}", rate / 1e9)).unwrap_or_default();
+            let (time, share) = (timings.per_run(time), 100.0 * self.share(time));
+            writeln!(out, "{time:>10.2?}  {share:>5.1}%  {rate:>6}  {engine:width$}  {name}")
         };
         for (name, kernel) in kernels {
-            row(kernel.time, &kernel.engine(), name)?;
+            let reason =
+                kernel.reason.map(|it| format!("  (not lifted: {it})")).unwrap_or_default();
+            let rate = kernel.multiply_adds_per_second();
+            row(kernel.time, rate, &kernel.engine(), &format!("{name}{reason}"))?;
         }
         let in_kernels = kernels.iter().map(|(_, kernel)| kernel.time).sum();
-        row(timings.total.saturating_sub(in_kernels), "", "(outside kernels)")
+        row(timings.total.saturating_sub(in_kernels), None, "", "(outside kernels)")
     }
 
     fn json(&self) -> serde_json::Value {
@@ -128,6 +137,8 @@ impl Report<'_> {
                     "share": self.share(kernel.time),
                     "dispatches": kernel.dispatches as f64 / timings.runs as f64,
                     "engine": kernel.engine(),
+                    "multiply_adds_per_second": kernel.multiply_adds_per_second(),
+                    "reason": kernel.reason,
                 })
             });
             object["kernels"] = rows.collect();

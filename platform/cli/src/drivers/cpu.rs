@@ -4,7 +4,7 @@ use yuree_core::hal::Driver;
 use yuree_cpu::{Cpu, HostLoader, Observer};
 
 use super::Settings;
-use crate::profile::Recorder;
+use crate::profile::{Dispatch, Recorder};
 
 #[allow(unsafe_code)]
 pub fn driver<'s>(settings: &mut Settings<'s>) -> Option<Box<dyn Driver + 's>> {
@@ -25,6 +25,6 @@ impl Observer for Recorder {
     }
 
     fn finished(&mut self, kernel: &str) {
-        self.finish(kernel, &[("native", 1)]);
+        self.finish(kernel, ["native"], Dispatch::default());
     }
 }

@@ -4,13 +4,18 @@ use yuree_core::hal::Driver;
 use yuree_vmla::{Observer, Vmla, Work};
 
 use super::Settings;
-use crate::flags::Engine;
-use crate::profile::Recorder;
+use crate::flags::{Engine, Vectors};
+use crate::profile::{Dispatch, Recorder};
 
 pub fn driver<'s>(settings: &mut Settings<'s>) -> Box<dyn Driver + 's> {
     let vmla = Vmla::new().with_engine(match settings.engine {
         Engine::Lifted => yuree_vmla::Engine::Lifted,
         Engine::Reference => yuree_vmla::Engine::Reference,
+    });
+    let vmla = vmla.with_vectors(match settings.vectors {
+        Vectors::Best => yuree_vmla::Vectors::Best,
+        Vectors::Avx2 => yuree_vmla::Vectors::Avx2,
+        Vectors::Portable => yuree_vmla::Vectors::Portable,
     });
     let vmla = match settings.workers {
         Some(workers) => vmla.with_workers(workers),
@@ -28,14 +33,13 @@ impl Observer for Recorder {
     }
 
     fn finished(&mut self, kernel: &str, work: Work) {
-        let interpreted = work.interpreted_branches + work.refused_nests;
-        self.finish(
-            kernel,
-            &[
-                ("lifted", work.lifted_nests),
-                ("microkernels", work.microkernel_calls),
-                ("reference", interpreted),
-            ],
-        );
+        let engines = [
+            ("lifted", work.lifted_nests),
+            ("microkernels", work.microkernel_calls),
+            ("reference", work.interpreted_branches),
+        ];
+        let engines = engines.into_iter().filter(|&(_, count)| count > 0).map(|(name, _)| name);
+        let (multiply_adds, reason) = (work.multiply_adds, work.reason());
+        self.finish(kernel, engines, Dispatch { multiply_adds, reason });
     }
 }

@@ -98,6 +98,10 @@ pub struct RuntimeFlags {
     #[arg(long, default_value = "lifted")]
     pub engine: Engine,
 
+    /// The most vector instructions that vmla may use
+    #[arg(long, default_value = "best")]
+    pub vectors: Vectors,
+
     /// Use at most this many threads [default: every core; one with local-sync, --arena or --fuel]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -124,6 +128,14 @@ pub enum Engine {
     Reference,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Vectors {
+    #[default]
+    Best,
+    Avx2,
+    Portable,
+}
+
 impl Engine {
     pub fn name(self) -> &'static str {
         match self {
@@ -146,9 +158,13 @@ pub struct BenchFlags {
     #[arg(long, help_heading = "Timing")]
     pub json: bool,
 
-    /// Add each kernel's time, its share, and the engine that ran it
+    /// Add each kernel's time, its share, its multiply-adds a second and the engine that ran it
     #[arg(long, help_heading = "Timing")]
     pub profile: bool,
+
+    /// Write a timeline of the first timed calls, which Perfetto opens
+    #[arg(long, value_name = "FILE", help_heading = "Timing")]
+    pub trace: Option<PathBuf>,
 }
 
 #[test]

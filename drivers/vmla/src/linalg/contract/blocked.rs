@@ -6,7 +6,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::pack::{DEPTH, Line, Stretch, Term};
+use super::pack::{DEPTH, Line, Stretch};
 use super::{A, Arithmetic, B, C, Method, Problem, SUM_SIZE};
 use super::{accumulate, accumulate_vector, read};
 use crate::linalg::simd::{MOST_WIDTH, Simd};
@@ -47,20 +47,15 @@ impl Method for Blocked {
         let mut first_panel = tasks.start / tiles % panel_count;
         let first_term = tasks.start / tiles / panel_count * stretch_length as u64;
 
-        let mut table = heapless::Vec::<Term, { 2 * DEPTH }>::new();
+        let mut table = [MaybeUninit::uninit(); 2 * DEPTH];
         let mut room = Aligned([MaybeUninit::<u32>::uninit(); PANEL_BYTES / 4]);
         // SAFETY: both types are uninitialised memory.
         let (_, panel, _) = unsafe { room.0.align_to_mut::<MaybeUninit<S::Vector>>() };
         let lines: &mut [Line] = &mut Aligned([[MaybeUninit::uninit(); _]; LINES]).0;
-        let (run, mut terms) = (problem.run(), Walker::new(&problem.summed, first_term));
+        let mut terms = Walker::new(&problem.summed, first_term);
         for done in (first_term..depth).step_by(stretch_length) {
-            table.clear();
-            for left in (1..(depth - done).min(stretch_length as u64) as usize + 1).rev() {
-                let run = left.min(run.size - terms.inner_position());
-                let [a, b, _] = terms.advance();
-                table.push(Term { offsets: [a, b], run }).ok();
-            }
-            let stretch = Stretch { terms: &table, problem };
+            let table = &mut table[..(depth - done).min(stretch_length as u64) as usize];
+            let stretch = Stretch::new(problem, &mut terms, table);
 
             let mut panel_walker = Walker::new(&panels, first_panel);
             for _ in core::mem::take(&mut first_panel)..panel_count {
@@ -99,7 +94,7 @@ impl Method for Blocked {
                             _ => tile.multiply::<S, M, 2>(simd, &stretch, lines, panel),
                         }
                     }
-                    pace.finish_task(table.len() * ROWS * size)?;
+                    pace.finish_task(stretch.terms.len() * ROWS * size)?;
                 }
             }
         }

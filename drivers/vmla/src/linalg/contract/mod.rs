@@ -88,14 +88,13 @@ impl Space<'_> {
             Numbers::Floats => (Floats::SIZE, [Factor::SIGNED; 2]),
             Numbers::Bytes(factors) => (Bytes::SIZE, factors),
         };
-        let sizes = operands.map(|operand| self.operands()[operand].size() as isize);
-        assert!(
-            sizes == [factor_size, factor_size, SUM_SIZE]
-                && self.operands()[operands[C]].is_written()
-        );
+        let operand = |which: usize| &self.operands()[operands[which]];
+        let (a, b, c) = (operand(A), operand(B), operand(C));
+        let sizes = [a.size() as isize, b.size() as isize, c.size() as isize];
+        assert!(sizes == [factor_size, factor_size, SUM_SIZE] && c.is_written());
         let mut problem = Problem {
-            firsts: operands.map(|operand| self.operands()[operand].first()),
-            ends: [A, B].map(|which| self.operands()[operands[which]].end()),
+            firsts: [a.first(), b.first(), c.first()],
+            ends: [a.end(), b.end()],
             factors,
             kept: self.axes(self.parallel_dims(), operands),
             summed: self.axes(self.serial_dims(), operands),

@@ -4,9 +4,9 @@ use core::mem::MaybeUninit;
 
 use bytemuck::Zeroable;
 
-use super::{Arithmetic, B, Problem};
+use super::{A, Arithmetic, B, Problem};
 use crate::linalg::simd::{MOST_WIDTH, Simd};
-use crate::linalg::walk::Axis;
+use crate::linalg::walk::{Axis, Walker};
 
 /// The most words in a stretch of terms.
 pub const DEPTH: usize = if cfg!(bare) { 32 } else { 256 };
@@ -28,6 +28,29 @@ pub struct Term {
 pub struct Stretch<'t> {
     pub terms: &'t [Term],
     pub problem: &'t Problem,
+}
+
+impl<'t> Stretch<'t> {
+    /// The next terms of `walker`, as many as `table` has room for.
+    #[inline(always)]
+    pub fn new(
+        problem: &'t Problem,
+        walker: &mut Walker<'_, 3>,
+        table: &'t mut [MaybeUninit<Term>],
+    ) -> Self {
+        let (axis, mut rest) = (problem.run(), &mut *table);
+        while !rest.is_empty() {
+            let run = rest.len().min(axis.size - walker.inner_position());
+            let ([a, b, _], terms) =
+                (walker.advance_by(run), rest.split_off_mut(..run).unwrap_or_default());
+            for (term, step) in terms.iter_mut().zip(0..) {
+                let offsets = [a + step * axis.strides[A], b + step * axis.strides[B]];
+                term.write(Term { offsets, run: run - step as usize });
+            }
+        }
+        // SAFETY: every term was just written.
+        Self { terms: unsafe { table.assume_init_ref() }, problem }
+    }
 }
 
 /// The unsafe methods read rows or columns at each term, which the caller vouches for.
@@ -126,32 +149,41 @@ impl Stretch<'_> {
         panel: &mut [MaybeUninit<S::Vector>],
     ) {
         let (size, factor) = (M::SIZE as usize, self.problem.factors[B]);
-        let rows = panel.chunks_exact_mut(columns.div_ceil(S::WIDTH));
-        for ((row, terms), word) in rows.zip(self.terms.chunks(M::GROUP)).zip(0..) {
-            let ahead = self.terms.get(word * M::GROUP + PREFETCH_TERMS).unwrap_or(&terms[0]);
-            for (place, column) in row.iter_mut().zip((0..).step_by(S::WIDTH)) {
+        let (vectors, end) = (columns.div_ceil(S::WIDTH), self.problem.ends[B]);
+        for word in 0..self.words::<M>() {
+            let term = word * M::GROUP;
+            let offset = |ahead: usize| self.terms.get(term + ahead).map(|it| it.offsets[B]);
+            let offsets = [offset(0), offset(1).filter(|_| M::GROUP > 1)];
+            let ahead = offset(PREFETCH_TERMS).unwrap_or(0);
+            for (vector, place) in panel[word * vectors..][..vectors].iter_mut().enumerate() {
+                let column = vector * S::WIDTH;
                 let start = first.wrapping_add(column * size);
-                simd.prefetch(start.wrapping_offset(ahead.offsets[B]));
+                simd.prefetch(start.wrapping_offset(ahead));
                 let mut halves = [simd.splat(0); 2];
-                for (half, term) in halves.iter_mut().zip(terms).take(M::GROUP) {
-                    let from = start.wrapping_offset(term.offsets[B]);
+                unrolled!(half in 2 => if let Some(offset) = offsets[half] {
+                    let from = start.wrapping_offset(offset);
                     // SAFETY: a vector is read only before the factor's end. Nearer than that, there
                     // are fewer columns left than it holds, and only those are read.
-                    *half = unsafe {
-                        if from.addr() + S::WIDTH * size <= self.problem.ends[B] {
+                    halves[half] = unsafe {
+                        if from.addr() + S::WIDTH * size <= end {
                             M::read_lanes(simd, factor, from)
                         } else {
-                            let mut padded = [0u32; MOST_WIDTH];
-                            from.copy_to_nonoverlapping(
-                                padded.as_mut_ptr().cast(),
-                                (columns - column) * size,
-                            );
+                            let padded = padded(from, (columns - column) * size);
                             M::read_lanes(simd, factor, padded.as_ptr().cast())
                         }
                     };
-                }
+                });
                 place.write(M::group_vectors(simd, halves[0], halves[1]));
             }
         }
     }
+}
+
+/// `length` bytes, which the caller vouches for and which fit a vector, and then zeros.
+#[cold]
+unsafe fn padded(from: *const u8, length: usize) -> [u32; MOST_WIDTH] {
+    let mut words = [0; MOST_WIDTH];
+    // SAFETY: the caller's promise.
+    unsafe { from.copy_to_nonoverlapping(words.as_mut_ptr().cast(), length) };
+    words
 }

@@ -8,7 +8,7 @@ use bytemuck::cast;
 use super::avx2::Avx2;
 use super::{Job, Simd};
 
-cpufeatures::new!(processor, "avx512f", "avx512bw", "avx512dq", "avx512vl");
+cpufeatures::new!(processor, "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni");
 
 /// Proof that the processor and the operating system support the instructions.
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub struct Avx512(Avx2);
 
 impl Avx512 {
     pub fn detect() -> Option<Self> {
-        Avx2::detect().filter(|_| processor::get() && has_vnni()).map(Self)
+        Avx2::detect().filter(|_| processor::get()).map(Self)
     }
 
     pub fn avx2(self) -> Avx2 {
@@ -31,17 +31,6 @@ impl Avx512 {
         // SAFETY: `self` proves that the instructions are there.
         unsafe { with_avx512(self, job) }
     }
-}
-
-/// `cpufeatures` does not know this one, and `cpuid` is too slow to ask each time.
-fn has_vnni() -> bool {
-    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-    const VNNI: u32 = 1 << 11;
-    static FEATURES: AtomicU32 = AtomicU32::new(0);
-    if FEATURES.load(Relaxed) == 0 {
-        FEATURES.store(__cpuid_count(7, 0).ecx | 1, Relaxed);
-    }
-    FEATURES.load(Relaxed) & VNNI != 0
 }
 
 #[inline(always)]

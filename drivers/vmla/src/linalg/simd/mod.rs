@@ -202,9 +202,8 @@ pub trait Simd: Copy {
     }
 }
 
-/// `core::array::from_fn`, which is not always inlined.
+/// In place of `core::array::from_fn` and `map`, which are not always inlined.
 #[inline(always)]
-#[allow(dead_code, reason = "only strips and the portable vectors use it")]
 pub fn array_of<T: Pod, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
     let (mut items, mut index) = ([T::zeroed(); N], 0);
     while index < N {
