@@ -22,7 +22,7 @@ use core::cell::Cell;
 
 use yuree_core::Fault;
 use yuree_core::format::Function;
-use yuree_core::memory::{Handle, Kind, Owned, Slot};
+use yuree_core::memory::{Handle, Kind, Owned, Slot, Slots};
 use yuree_core::vm::{Breakpoints, Frame, Instance};
 
 use crate::Vectors;
@@ -32,18 +32,20 @@ use constants::Constants;
 use graph::Graph;
 use liveness::Liveness;
 use node::{Id, Node};
-use plan::Plan;
+use plan::{Plan, Site};
 use trace::{Header, Tracer, Word};
 
 /// The most nodes in one nest.
 const MOST_NODES: usize = 1024;
+/// The size of the hash table in which equal plans find each other.
+const KNOWN_PLANS: usize = 61;
 /// How many instructions may be traced for each byte of a function, over all attempts. A real nest
 /// is traced at most twice for each of its loops.
 const TRACES_PER_BYTE: usize = 3;
 
 yuree_core::handle! {
     /// The plans of a module: breakpoints at their headers, and for each function an [`Obstacle`] and
-    /// a chain of plans.
+    /// a chain of [`Site`]s.
     pub(crate) struct Plans: PRIVATE
 }
 
@@ -68,8 +70,10 @@ impl<'s> Plans<'s> {
             4 * words as u64 + u64::from(functions),
             functions as usize,
         )?;
+        let known = store.allocate(Kind::PRIVATE, 0, KNOWN_PLANS)?;
         for (chain, index) in plans.object().slots().iter().zip(0..) {
-            let obstacle = plans.lift(&module.function(index).ok_or(Fault::OutOfBounds)?, chain)?;
+            let function = module.function(index).ok_or(Fault::OutOfBounds)?;
+            let obstacle = plans.lift(&function, chain, known.slots())?;
             plans.obstacles()[index as usize].set(obstacle);
         }
         Ok(plans)
@@ -95,11 +99,11 @@ impl<'s> Plans<'s> {
         refusals: &mut u8,
     ) -> Result<Outcome, Fault> {
         let first = self.0.slot(frame.function() as usize).require().ok();
-        let plans = core::iter::successors(first, |plan: &Plan| plan.next().require().ok());
+        let sites = core::iter::successors(first, |site: &Site| site.next().require().ok());
         let mut outcome = Outcome::NoPlan;
-        let candidates = plans.filter(|plan| plan.summary().header == frame.position());
-        for plan in candidates.skip((*refusals).into()) {
-            outcome = nest::run(plan, frame, InstructionSet::of(vectors))?;
+        let candidates = sites.filter(|site| site.header() == frame.position());
+        for site in candidates.skip((*refusals).into()) {
+            outcome = nest::run(site.plan()?, frame, InstructionSet::of(vectors))?;
             if !matches!(outcome, Outcome::Refused) {
                 break;
             }
@@ -108,7 +112,12 @@ impl<'s> Plans<'s> {
         Ok(outcome)
     }
 
-    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<Obstacle, Fault> {
+    fn lift(
+        self,
+        function: &Function<'s>,
+        mut chain: Slot<'s>,
+        known: Slots<'s>,
+    ) -> Result<Obstacle, Fault> {
         let (store, code) = (self.0.store(), function.code);
         let Some(liveness) = Liveness::of(store, function)? else { return Ok(Obstacle::TOO_LARGE) };
         let (blocks, registers) = (liveness.block_count(), usize::from(function.registers));
@@ -125,8 +134,8 @@ impl<'s> Plans<'s> {
         let scratch = store.allocate(Kind::PRIVATE, start(sizes.len()) as u64, 0)?;
         let (nodes, ids) = (scratch.array(start(1), capacity), scratch.array(start(2), capacity));
         let words = scratch.array(start(3), registers);
-        let (known, sources) = (scratch.array(0, registers), scratch.array(start(4), blocks));
-        let mut constants = Constants::new(code, &liveness, known, sources);
+        let (values, sources) = (scratch.array(0, registers), scratch.array(start(4), blocks));
+        let mut constants = Constants::new(code, &liveness, values, sources);
         let is_covered = scratch.array::<u8>(start(5), blocks);
 
         let mut obstacle = Obstacle::IRREGULAR;
@@ -147,12 +156,13 @@ impl<'s> Plans<'s> {
                 if graph.has_assumed() && !graph.has_split() {
                     continue;
                 }
-                let Some(plan) = Plan::new(store, offset, graph.nodes(), ids)? else {
+                let Some(plan) = Plan::new(store, graph.nodes(), ids)? else {
                     obstacle = Obstacle::TOO_LARGE;
                     continue;
                 };
-                chain.set(*plan);
-                chain = plan.next();
+                let site = Site::new(offset, plan.shared(known))?;
+                chain.set(*site);
+                chain = site.next();
                 self.breakpoints().insert(function.offset + offset);
                 if !graph.has_split() {
                     headers.iter().for_each(|&inner| is_covered[liveness.block_at(inner)].set(1));

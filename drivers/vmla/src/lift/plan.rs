@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
 use yuree_core::Fault;
-use yuree_core::memory::{Handle, Owned, Slot, Store};
+use yuree_core::memory::{Handle, Owned, Slot, Slots, Store};
 
 use super::node::{Form, Id, NONE, Node, Role};
 use super::pattern::Pattern;
@@ -16,11 +16,36 @@ yuree_core::handle! {
     pub struct Plan: PRIVATE
 }
 
+yuree_core::handle! {
+    /// Where in a function a plan applies. Layers of one kind have equal plans, and share them.
+    pub struct Site: PRIVATE
+}
+
+impl<'s> Site<'s> {
+    /// `header` is the offset of the outermost loop's header in its function.
+    pub fn new(header: u32, plan: Plan<'s>) -> Result<Owned<'s, Self>, Fault> {
+        let site: Owned<Self> = plan.0.store().create(header, 0, 2)?;
+        site.object().slot(1).set(plan);
+        Ok(site)
+    }
+
+    pub fn header(self) -> u32 {
+        self.0.record().get()
+    }
+
+    pub fn plan(self) -> Result<Plan<'s>, Fault> {
+        self.0.slot(1).require()
+    }
+
+    /// The function's next site.
+    pub fn next(self) -> Slot<'s> {
+        self.0.slot(0)
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
-    /// The offset of the outermost loop's header in its function.
-    pub header: u32,
     pub first_affine: Id,
     pub first_varying: Id,
     node_count: Id,
@@ -35,7 +60,6 @@ impl<'s> Plan<'s> {
     /// `ids` is room for an id for each node.
     pub fn new(
         store: &'s Store<'s>,
-        header: u32,
         graph: &[Cell<Node>],
         ids: &[Cell<Id>],
     ) -> Result<Option<Owned<'s, Self>>, Fault> {
@@ -43,10 +67,9 @@ impl<'s> Plan<'s> {
         mark_needed(graph, ids);
         find_dependences(graph);
         let [first_affine, first_varying, node_count] = renumber(graph, ids);
-        let summary =
-            Summary { header, first_affine, first_varying, node_count, ..Summary::zeroed() };
+        let summary = Summary { first_affine, first_varying, node_count, ..Summary::zeroed() };
         let plan: Owned<Self> =
-            store.create(summary, u64::from(node_count) * size_of::<Node>() as u64, 1)?;
+            store.create(summary, u64::from(node_count) * size_of::<Node>() as u64, 0)?;
 
         let (nodes, mut operands) = (plan.nodes(), 0);
         for (node, id) in graph.iter().zip(ids).filter(|(_, id)| id.get() != NONE) {
@@ -76,9 +99,23 @@ impl<'s> Plan<'s> {
         self.0.array(size_of::<Summary>(), self.summary().node_count.into())
     }
 
-    /// The function's next plan.
-    pub fn next(self) -> Slot<'s> {
-        self.0.slot(0)
+    /// An equal plan among `known`, or else this one, which takes its place there.
+    pub fn shared(self, known: Slots<'s>) -> Self {
+        let contents = |plan: Self| {
+            let words = (size_of::<Summary>() + size_of_val(plan.nodes())) / 4;
+            plan.0.array::<u32>(0, words)
+        };
+        let hash = contents(self)
+            .iter()
+            .fold(0u32, |hash, it| hash.wrapping_mul(31).wrapping_add(it.get()));
+        let place = known.at(hash as usize % known.iter().len());
+        match place.require() {
+            Ok(other) if contents(other) == contents(self) => other,
+            _ => {
+                place.set(self);
+                self
+            }
+        }
     }
 }
 

@@ -24,7 +24,9 @@ impl Method for Lanewise {
         let mut vectors = problem.kept.clone();
         let lanes = vectors.pop().unwrap_or(Axis::SINGLE);
         vectors.extend([lanes.in_steps_of(S::WIDTH)]);
-        match (lanes.strides[A] != 0, lanes.strides[B] != 0) {
+        // With one lane, dense and still are the same.
+        let is_dense = |which: usize| S::WIDTH == 1 || lanes.strides[which] != 0;
+        match (is_dense(A), is_dense(B)) {
             (true, true) => run::<S, M, true, true>(simd, problem, &vectors, pace),
             (true, false) => run::<S, M, true, false>(simd, problem, &vectors, pace),
             (false, true) => run::<S, M, false, true>(simd, problem, &vectors, pace),
