@@ -52,16 +52,16 @@ check() {
     if step "$@"; then row "$1" passed "$gist"; else row "$1" FAILED "$gist"; fi
 }
 
-# benchmark NAME, in that benchmark's folder
+# benchmark NAME, in that benchmark's folder. It compares means, which are all that upstream gives.
 benchmark() {
     local call=("--module=$driver.vmfb" --flagfile=call.flags) peer=$driver ours theirs details
     [[ $driver == cuda || $driver == vulkan ]] || peer=local-task
     step "$1-answer" 60 yuree run "${call[@]}" "--device=$driver" --flagfile=answer.flags &&
         step "$1-yuree" 60 yuree bench "${call[@]}" "--device=$driver" --duration=3 --json &&
-        ours=$(sed -n 's/.*"median_ns": *\([0-9]*\).*/\1/p' "$log") &&
+        ours=$(sed -n 's/.*"mean_ns": *\([0-9]*\).*/\1/p' "$log") &&
         step "$1-upstream" 60 iree-benchmark-module "${call[@]}" "--device=$peer" --time_unit=ns \
-            --benchmark_repetitions=5 --benchmark_min_time=0.6s --benchmark_format=csv &&
-        theirs=$(awk -F, '$1 ~ /_median"$/ { print $3 }' "$log")
+            --benchmark_min_warmup_time=0.3 --benchmark_min_time=3s --benchmark_format=csv &&
+        theirs=$(awk -F, '$1 ~ /^"BM_main/ { print $3 }' "$log")
     if [[ -z ${ours:-} || -z ${theirs:-} ]]; then
         row "$1" FAILED "${log##*/}: $gist"
     elif details=$(awk -v ours="$ours" -v theirs="$theirs" -v level=$LEVEL 'BEGIN {
