@@ -53,6 +53,21 @@ mod without_cuda {
         assert!(!linked.contains("libcuda") && !linked.contains("libvulkan"), "{linked}");
     }
 
+    /// Machines without the SDK have only the versioned name. Any library will do to show that it is
+    /// opened, since the error is then about its symbols.
+    #[test]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    fn the_versioned_library_is_found() {
+        let linked = text(&Command::new("ldd").arg(YUREE).output().unwrap());
+        let libc = linked.split_whitespace().find(|word| word.contains("/libc.so")).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        std::os::unix::fs::symlink(libc, folder.path().join(LIBRARY)).unwrap();
+        let mut command = Command::new(YUREE);
+        command.arg("devices").env("LD_LIBRARY_PATH", folder.path()).env_remove("YUREE_CUDA_LIBRARY");
+        let text = text(&command.output().unwrap());
+        assert!(text.contains("libcuda.so.1 has no symbol cuDriverGetVersion"), "{text}");
+    }
+
     #[test]
     fn a_build_without_vulkan_has_none_of_its_crates() {
         let mut cargo = Command::new(env!("CARGO"));
@@ -67,7 +82,7 @@ mod without_cuda {
     }
 }
 
-/// The compiler's default Vulkan target has no 64-bit integers, so some int8 models come out wrong
+/// The compiler's default Vulkan target has no 8-bit storage, so some int8 models come out wrong
 /// on any runtime. Upstream is asked about each model that we get wrong.
 #[test]
 #[cfg(feature = "vulkan")]

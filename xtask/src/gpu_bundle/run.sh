@@ -42,6 +42,10 @@ step() {
         code=$?
     fi
     gist=$(grep . "$log" | tail -n 1 | cut -c 1-200)
+    # The end-to-end runner ends with a table, whose cells are put beside their titles.
+    [[ $gist =~ ^$driver\ +[0-9] ]] && gist=$(grep . "$log" | tail -n 2 | awk -F '  +' '
+        NR == 1 { split($0, titles) }
+        NR == 2 { for (i = 2; i <= NF; i++) printf "%s %s%s", $i, titles[i], i < NF ? ", " : "" }')
     ((code == 124)) && gist="out of time"
     ((code == 0)) || tail -n 40 "$log" | cut -c 1-400 >&2
     return $code
