@@ -39,7 +39,7 @@ pub struct Walker<'a, const N: usize> {
 
 impl<'a, const N: usize> Walker<'a, N> {
     /// Starts `index` positions in. No axis may be empty.
-    #[inline(always)]
+    #[inline(never)]
     pub fn new(axes: &'a [Axis<N>], mut index: u64) -> Self {
         let (&inner, outer) = axes.split_last().unwrap_or((&Axis::SINGLE, &[]));
         let (mut counters, mut offsets) = ([0; MOST_DIMS], [0; N]);
@@ -76,19 +76,24 @@ impl<'a, const N: usize> Walker<'a, N> {
         self.inner_counter += 1;
         step(&mut self.offsets, &self.inner, 1);
         if self.inner_counter == self.inner.size {
-            self.inner_counter = 0;
-            step(&mut self.offsets, &self.inner, -(self.inner.size as isize));
-            for (axis, counter) in self.outer.iter().zip(&mut self.counters).rev() {
-                *counter += 1;
-                if *counter < axis.size {
-                    step(&mut self.offsets, axis, 1);
-                    break;
-                }
-                *counter = 0;
-                step(&mut self.offsets, axis, 1 - axis.size as isize);
-            }
+            self.carry();
         }
         here
+    }
+
+    /// Out of line, as is `new`: kernels advance in many places, and would be several times the size.
+    #[inline(never)]
+    fn carry(&mut self) {
+        self.inner_counter = 0;
+        step(&mut self.offsets, &self.inner, -(self.inner.size as isize));
+        for (axis, counter) in self.outer.iter().zip(&mut self.counters).rev() {
+            *counter += 1;
+            if *counter < axis.size {
+                return step(&mut self.offsets, axis, 1);
+            }
+            *counter = 0;
+            step(&mut self.offsets, axis, 1 - axis.size as isize);
+        }
     }
 }
 
