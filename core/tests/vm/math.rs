@@ -2,8 +2,10 @@
 
 use yuree_core::vm::isa::Op;
 
+type Meaning<T> = (Op, fn(T) -> T);
+
 const MOST_ULPS: f64 = 3.0;
-const FUNCTIONS: [(Op, fn(f64) -> f64); 11] = [
+const FUNCTIONS: [Meaning<f64>; 11] = [
     (Op::AtanF32, f64::atan),
     (Op::CosF32, f64::cos),
     (Op::ErfF32, libm::erf),
@@ -19,7 +21,7 @@ const FUNCTIONS: [(Op, fn(f64) -> f64); 11] = [
 
 #[test]
 fn rounding_is_exact() {
-    let functions: [(Op, fn(f32) -> f32); 4] = [
+    let functions: [Meaning<f32>; 4] = [
         (Op::CeilF32, f32::ceil),
         (Op::FloorF32, f32::floor),
         (Op::RoundF32, f32::round),

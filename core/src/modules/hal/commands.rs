@@ -101,8 +101,10 @@ fn record_dispatch<'s>(
 pub(super) fn collective<'s>(
     _: &mut Hal,
     _: Context<'s>,
-    _: Ignored<(CommandBuffer<'s>, Object<'s>, (i32, i32, i32, i32))>,
-    _: Ignored<(Target<'s>, Target<'s>, (i64, i64, i64, i64, i64))>,
+    _: Ignored<(CommandBuffer<'s>, Object<'s>)>,
+    _: Ignored<(i32, i32, i32, i32)>,
+    _: Ignored<(Target<'s>, Target<'s>)>,
+    _: Ignored<(i64, i64, i64, i64, i64)>,
 ) -> Result<(), Fault> {
     Err(Fault::Unsupported)
 }
