@@ -20,6 +20,27 @@ const FUNCTIONS: [Meaning<f64>; 11] = [
 ];
 
 #[test]
+fn angles_are_right_in_every_quadrant() {
+    let sizes = [0.0, 1e-40, 1e-20, 0.3, 1.0, 1.7, 1e20, f32::INFINITY, f32::NAN];
+    let values = sizes.into_iter().flat_map(|size| [size, -size]);
+    for (y, x) in values.clone().flat_map(|y| values.clone().map(move |x| (y, x))) {
+        let given = Op::Atan2F32.evaluate([y.to_bits().into(), x.to_bits().into(), 0]).unwrap();
+        let (given, exact) = (f32::from_bits(given as u32), f64::from(y).atan2(x.into()));
+        assert!(is_close(given, exact), "the angle of ({x:e}, {y:e}) is {exact:e}, not {given:e}");
+    }
+}
+
+fn is_close(given: f32, exact: f64) -> bool {
+    let rounded = exact as f32;
+    let ulp = f64::from(rounded.abs().next_up()) - f64::from(rounded.abs());
+    match exact {
+        _ if exact.is_nan() => given.is_nan(),
+        0.0 => given.to_bits() == rounded.to_bits(),
+        _ => given == rounded || (f64::from(given) - exact).abs() <= MOST_ULPS * ulp,
+    }
+}
+
+#[test]
 fn rounding_is_exact() {
     let functions: [Meaning<f32>; 4] = [
         (Op::CeilF32, f32::ceil),
@@ -47,14 +68,12 @@ fn every_function_is_within_its_bound() {
     for (op, exact) in FUNCTIONS {
         for x in (0..=u32::MAX).step_by(stride).map(f32::from_bits).chain(edges.clone()) {
             let given = f32::from_bits(op.evaluate([x.to_bits().into(), 0, 0]).unwrap() as u32);
-            let (exact, rounded) = (exact(x.into()), exact(x.into()) as f32);
-            let ulp = f64::from(rounded.abs().next_up()) - f64::from(rounded.abs());
-            let is_right = match exact {
-                _ if exact.is_nan() => given.is_nan(),
-                0.0 => given.to_bits() == rounded.to_bits(),
-                _ => given == rounded || (f64::from(given) - exact).abs() <= MOST_ULPS * ulp,
-            };
-            assert!(is_right, "{} of {x:e} is {exact:e}, not {given:e}", op.mnemonic());
+            let exact = exact(x.into());
+            assert!(
+                is_close(given, exact),
+                "{} of {x:e} is {exact:e}, not {given:e}",
+                op.mnemonic()
+            );
         }
     }
 }
