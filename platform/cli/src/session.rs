@@ -93,7 +93,7 @@ pub fn with_session<T>(
     let outcome = loaded.and_then(|()| job(&mut session)).map_err(|failure| {
         match (failure, session.runtime.device_error()) {
             (Failure::Error(message), Some(cause)) => {
-                Failure::Error(format!("{message}\n  {cause}"))
+                Failure::Error(with_cause(&message, &cause.to_string()))
             }
             (failure, _) => failure,
         }
@@ -107,6 +107,16 @@ pub fn with_session<T>(
         ));
     }
     outcome
+}
+
+/// A message that ends with the start of a device's own account gets the rest of it.
+fn with_cause(message: &str, cause: &str) -> String {
+    let uncut = message.trim_end_matches("...");
+    let mut parts = uncut.match_indices(": ").map(|(at, mark)| uncut.split_at(at + mark.len()));
+    match parts.find(|(_, summary)| cause.starts_with(summary)) {
+        Some((context, _)) => format!("{context}{cause}"),
+        None => format!("{message}\n  {cause}"),
+    }
 }
 
 /// `inspect` gives the arena for one thread, and only one thread can be held to its fuel.
