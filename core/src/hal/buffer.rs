@@ -101,6 +101,7 @@ impl<'s> BufferView<'s> {
     /// The encoding of every tensor that crosses the embedding interface.
     pub const DENSE_ROW_MAJOR: u32 = 1;
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn new(
         buffer: HalBuffer<'s>,
         tensor: TensorType,

@@ -147,7 +147,7 @@ impl<'s> CommandBuffer<'s> {
         } else if binding >= self.state().binding_capacity {
             return Err(Fault::OutOfBounds);
         }
-        command.places()[index].set(StoredPlace { offset, length, binding });
+        command.stored_places()[index].set(StoredPlace { offset, length, binding });
         Ok(())
     }
 
@@ -200,18 +200,25 @@ impl<'s> Recorded<'s> {
         self.0.record().get()
     }
 
-    pub fn place(self, index: usize) -> Place<'s> {
-        let StoredPlace { offset, length, binding } = self.places()[index].get();
-        let buffer = self.0.slot(FIRST_BUFFER + index).get().map(Buffer::assume);
-        Place { buffer, binding, offset, length }
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn places(self) -> impl Fn(usize) -> Place<'s> {
+        let (stored, buffers) = (self.stored_places(), self.0.slots());
+        move |index| {
+            let StoredPlace { offset, length, binding } = stored[index].get();
+            let buffer = buffers.at(FIRST_BUFFER + index).get().map(Buffer::assume);
+            Place { buffer, binding, offset, length }
+        }
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn constants(self) -> &'s [Cell<u32>] {
-        let offset = size_of::<Record>() + size_of_val(self.places());
+        let offset =
+            size_of::<Record>() + usize::from(self.record().places) * size_of::<StoredPlace>();
         self.0.array(offset, self.record().constants.into())
     }
 
-    fn places(self) -> &'s [Cell<StoredPlace>] {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn stored_places(self) -> &'s [Cell<StoredPlace>] {
         self.0.array(size_of::<Record>(), self.record().places.into())
     }
 }

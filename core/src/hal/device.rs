@@ -87,7 +87,9 @@ impl<'s> DeviceRef<'s> {
     pub fn get(store: &'s Store<'s>, index: u32) -> Result<Self, Fault> {
         let root = store.root(Root::Device(index as usize));
         if root.get().is_none() {
-            root.put(Some(store.create::<Self, _>(index, 0, 0)?));
+            let device = store.create::<Self, _>(index, 0, 1)?;
+            device.object().slot(0).put(Some(store.create::<Allocator, _>(index, 0, 0)?));
+            root.put(Some(device));
         }
         root.require()
     }
@@ -97,7 +99,7 @@ impl<'s> DeviceRef<'s> {
     }
 
     pub fn allocator(self) -> Result<Owned<'s, Allocator<'s>>, Fault> {
-        self.0.store().create(self.index(), 0, 0)
+        self.0.slot(0).require().map(Handle::retain)
     }
 }
 

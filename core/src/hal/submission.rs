@@ -6,7 +6,7 @@ use core::task::Poll;
 use bytemuck::{Pod, Zeroable};
 
 use super::command_buffer::{COPY, DISPATCH_INDIRECT, EXECUTABLE, FILL, NEXT, Recorded};
-use super::{BufferRange, CommandBuffer, DeviceRef, Place};
+use super::{BufferRange, CommandBuffer, DeviceRef};
 use crate::Fault;
 use crate::memory::{Buffer, Handle, Object, Owned, Slot, Span, Store};
 
@@ -69,11 +69,12 @@ impl<'s> Submission<'s> {
         let header = Header { progress: 0, device: device.index().into() };
         let submission: Owned<Self> =
             store.create(header, count as u64 * 16, FIRST_BINDING + count)?;
-        submission.object().slot(COMMAND).put(first.map(Handle::retain));
+        let (slots, entries) = (submission.object().slots(), submission.table());
+        slots.at(COMMAND).put(first.map(Handle::retain));
         for (index, range) in table.enumerate() {
             if let Some((buffer, offset, length)) = range?.map(BufferRange::parts) {
-                submission.object().slot(FIRST_BINDING + index).set(buffer);
-                submission.table()[index].set([offset, length]);
+                slots.at(FIRST_BINDING + index).set(buffer);
+                entries[index].set([offset, length]);
             }
         }
         Ok(submission)
@@ -85,6 +86,7 @@ impl<'s> Submission<'s> {
     }
 
     /// The command to carry out, or `None` when all are done.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn command(self) -> Result<Option<Command<'s>>, Fault> {
         let Some(command) = self.0.slot(COMMAND).get().map(Recorded::assume) else {
             return Ok(None);
@@ -92,7 +94,7 @@ impl<'s> Submission<'s> {
         let record = command.record();
         Ok(Some(match record.operation {
             FILL => {
-                let (target, [low, high, size]) = (self.resolve(command.place(0))?, record.words);
+                let (target, [low, high, size]) = (self.range(command, 0)?, record.words);
                 if target.len() & u64::from(size - 1) != 0 {
                     return Err(Fault::InvalidArgument);
                 }
@@ -100,8 +102,8 @@ impl<'s> Submission<'s> {
                 Command::Fill { target, pattern, size: size as usize }
             }
             COPY => {
-                let source = self.resolve(command.place(0))?;
-                let target = self.resolve(command.place(1))?.part(0, source.len())?;
+                let source = self.range(command, 0)?;
+                let target = self.range(command, 1)?.part(0, source.len())?;
                 Command::Copy { source, target }
             }
             _ => Command::Dispatch(Dispatch { submission: self, command }),
@@ -109,10 +111,12 @@ impl<'s> Submission<'s> {
     }
 
     /// Moves on to the next command.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance(self) {
-        let current = self.0.slot(COMMAND);
+        let slots = self.0.slots();
+        let current = slots.at(COMMAND);
         current.put(current.get().and_then(|it| it.slot(NEXT).get()).map(Handle::retain));
-        self.0.slot(DEVICE_STATE).clear();
+        slots.at(DEVICE_STATE).clear();
         self.progress().set(0);
     }
 
@@ -175,28 +179,40 @@ impl<'s> Submission<'s> {
         Ok(Poll::Ready(()))
     }
 
-    fn resolve(self, place: Place<'s>) -> Result<BufferRange<'s>, Fault> {
-        let base = if let Some(buffer) = place.buffer {
-            BufferRange::whole(buffer)
-        } else {
-            let index = place.binding as usize;
-            let [offset, length] = self.table().get(index).ok_or(Fault::OutOfBounds)?.get();
-            let buffer = self.0.slot(FIRST_BINDING + index).get().ok_or(Fault::NullRef)?;
-            BufferRange::whole(Buffer::assume(buffer)).part(offset, length)?
-        };
-        #[cfg(feature = "device-memory")]
-        if let Some((device, ..)) = base.parts().0.device_place()
-            && u64::from(device) != self.0.record::<Header>().get().device
-        {
-            return Err(Fault::WrongMemory);
+    /// A function that gives the range at each of the places of `command`.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn ranges(self, command: Recorded<'s>) -> impl Fn(usize) -> Result<BufferRange<'s>, Fault> {
+        let (places, buffers, table) = (command.places(), self.0.slots(), self.table());
+        move |index| {
+            let place = places(index);
+            let base = if let Some(buffer) = place.buffer {
+                BufferRange::whole(buffer)
+            } else {
+                let index = place.binding as usize;
+                let [offset, length] = table.get(index).ok_or(Fault::OutOfBounds)?.get();
+                let buffer = buffers.at(FIRST_BINDING + index).get().ok_or(Fault::NullRef)?;
+                BufferRange::whole(Buffer::assume(buffer)).part(offset, length)?
+            };
+            #[cfg(feature = "device-memory")]
+            if let Some((device, ..)) = base.parts().0.device_place()
+                && u64::from(device) != self.0.record::<Header>().get().device
+            {
+                return Err(Fault::WrongMemory);
+            }
+            base.part(place.offset, place.length)
         }
-        base.part(place.offset, place.length)
+    }
+
+    #[inline(never)]
+    fn range(self, command: Recorded<'s>, index: usize) -> Result<BufferRange<'s>, Fault> {
+        self.ranges(command)(index)
     }
 
     fn progress(self) -> &'s Cell<u64> {
         self.0.record()
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn table(self) -> &'s [Cell<[u64; 2]>] {
         self.0.array(size_of::<Header>(), self.0.slots().skip(FIRST_BINDING).iter().len())
     }
@@ -204,6 +220,7 @@ impl<'s> Submission<'s> {
 
 impl<'s> Dispatch<'s> {
     /// What [`Device::load_executable`](super::Device::load_executable) gave.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn executable(self) -> Result<Object<'s>, Fault> {
         self.command.object().slot(EXECUTABLE).require()
     }
@@ -216,6 +233,7 @@ impl<'s> Dispatch<'s> {
     /// How many workgroups there are along x, y and z. Any may be zero.
     ///
     /// A device with memory of its own must first look at [`Dispatch::indirect_workgroups`].
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn workgroups(self) -> Result<[u32; 3], Fault> {
         match self.indirect_workgroups()? {
             Some(counts) => counts.span()?.get(0),
@@ -224,32 +242,36 @@ impl<'s> Dispatch<'s> {
     }
 
     /// Where the three `u32` counts are, if they are read when the dispatch runs.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn indirect_workgroups(self) -> Result<Option<BufferRange<'s>>, Fault> {
         let is_indirect = self.command.record().operation == DISPATCH_INDIRECT;
-        is_indirect.then(|| self.binding_at(self.binding_count())).transpose()
+        is_indirect.then(|| self.submission.range(self.command, self.binding_count())).transpose()
     }
 
     /// The dispatch's 32-bit constants.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn constants(self) -> Span<'s> {
         Span::of_cells(self.command.constants()).read_only()
     }
 
     /// The buffers that the kernel works on.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn bindings(self) -> impl ExactSizeIterator<Item = Result<BufferRange<'s>, Fault>> {
-        (0..self.binding_count()).map(move |index| self.binding_at(index))
+        (0..self.binding_count()).map(cfg_select! {
+            target_os = "none" => move |index| self.submission.range(self.command, index),
+            _ => self.submission.ranges(self.command),
+        })
     }
 
     /// A slot for the device's own use: null at first, and kept until the dispatch is done.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn state(self) -> Slot<'s> {
         self.submission.0.slot(DEVICE_STATE)
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn binding_count(self) -> usize {
         let record = self.command.record();
         usize::from(record.places) - usize::from(record.operation == DISPATCH_INDIRECT)
-    }
-
-    fn binding_at(self, index: usize) -> Result<BufferRange<'s>, Fault> {
-        self.submission.resolve(self.command.place(index))
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Allocator<'a> {
     used: Cell<u32>,
     filled_lists: Cell<u32>,
     /// List `n` holds the free blocks whose size has `n` as its highest bit.
-    lists: [Cell<u32>; 30],
+    lists: [Cell<u32>; 32],
 }
 
 impl<'a> Allocator<'a> {
@@ -78,10 +78,8 @@ impl<'a> Allocator<'a> {
         let mut size = self.size(at);
         self.used.set(self.used.get() - size);
         if self.header(at).get() & FOLLOWS_FREE != 0 {
-            let before = self.word(at - 2).get();
-            at -= before;
-            size += before;
-            self.unlink(at);
+            at -= self.word(at - 2).get();
+            size += self.unlink(at);
         }
         let after = at + size;
         if after == self.top.get() {
@@ -89,8 +87,7 @@ impl<'a> Allocator<'a> {
             return;
         }
         if self.header(after).get() & FREE != 0 {
-            self.unlink(after);
-            size += self.size(after);
+            size += self.unlink(after);
         }
         self.link(at, size);
     }
@@ -99,6 +96,12 @@ impl<'a> Allocator<'a> {
     #[inline]
     pub fn payload(&self, at: u32) -> &'a [Cell<u32>] {
         &self.words[at as usize..][..self.size(at) as usize - 1]
+    }
+
+    /// The position after the last word of the payload at `at`.
+    #[inline]
+    pub fn end(&self, at: u32) -> usize {
+        at as usize + (self.around(at)[0].get() >> FLAG_BITS) as usize - 1
     }
 
     /// The words after the last block.
@@ -120,7 +123,7 @@ impl<'a> Allocator<'a> {
     }
 
     fn find_free(&self, size: u32) -> Option<u32> {
-        let class = size.ilog2();
+        let class = class_of(size);
         let mut candidate = self.lists[class as usize].get();
         for _ in 0..CLOSE_FITS {
             if candidate == NONE {
@@ -130,14 +133,13 @@ impl<'a> Allocator<'a> {
             }
             candidate = self.word(candidate + NEXT).get();
         }
-        let larger = self.filled_lists.get() >> (class + 1) << (class + 1);
+        let larger = self.filled_lists.get() & !1 << class;
         self.lists.get(larger.trailing_zeros() as usize).map(Cell::get)
     }
 
     /// Takes the first `size` words of the free block at `at`.
     fn split(&self, at: u32, size: u32) -> u32 {
-        self.unlink(at);
-        let whole = self.size(at);
+        let whole = self.unlink(at);
         if whole - size >= LEAST_BLOCK {
             self.header(at).set(size << FLAG_BITS);
             self.link(at + size, whole - size);
@@ -161,34 +163,46 @@ impl<'a> Allocator<'a> {
     }
 
     /// Marks a block free. Both of its neighbours are in use.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn link(&self, at: u32, size: u32) {
-        self.header(at).set(size << FLAG_BITS | FREE);
-        self.word(at + size - 2).set(size);
-        self.header(at + size).update(|header| header | FOLLOWS_FREE);
-        let class = size.ilog2();
-        let next = self.lists[class as usize].replace(at);
-        self.word(at + NEXT).set(next);
-        self.word(at + PREVIOUS).set(NONE);
-        if next != NONE {
-            self.word(next + PREVIOUS).set(at);
-        }
+        let class = class_of(size);
+        let first = self.lists[class as usize].replace(at);
         self.filled_lists.update(|filled| filled | 1 << class);
+        let [header, next, previous] = self.around(at);
+        header.set(size << FLAG_BITS | FREE);
+        next.set(first);
+        previous.set(NONE);
+        let [footer, following_header, _] = self.around(at + size - 1);
+        footer.set(size);
+        following_header.update(|header| header | FOLLOWS_FREE);
+        if first != NONE {
+            self.word(first + PREVIOUS).set(at);
+        }
     }
 
-    fn unlink(&self, at: u32) {
-        let (next, previous) = (self.word(at + NEXT).get(), self.word(at + PREVIOUS).get());
+    /// Takes a free block out of its list, and gives its size.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn unlink(&self, at: u32) -> u32 {
+        let [header, next, previous] = self.around(at);
+        let (size, next, previous) = (header.get() >> FLAG_BITS, next.get(), previous.get());
         if next != NONE {
             self.word(next + PREVIOUS).set(previous);
         }
         if previous != NONE {
             self.word(previous + NEXT).set(next);
-            return;
+        } else {
+            let class = class_of(size);
+            self.lists[class as usize].set(next);
+            self.filled_lists.update(|filled| filled & !(u32::from(next == NONE) << class));
         }
-        let class = self.size(at).ilog2();
-        self.lists[class as usize].set(next);
-        if next == NONE {
-            self.filled_lists.update(|filled| filled & !(1 << class));
-        }
+        size
+    }
+
+    /// The words before, at and after `at`, for the price of one check.
+    #[inline]
+    pub fn around(&self, at: u32) -> &'a [Cell<u32>; 3] {
+        let start = at.wrapping_sub(1) as usize;
+        self.words[start..start.wrapping_add(3)].as_array().unwrap_or_else(|| unreachable!())
     }
 
     #[inline]
@@ -205,6 +219,12 @@ impl<'a> Allocator<'a> {
     fn word(&self, at: u32) -> &Cell<u32> {
         &self.words[at as usize]
     }
+}
+
+/// The list for free blocks of `size` words.
+#[inline]
+fn class_of(size: u32) -> u32 {
+    (size | 1).ilog2()
 }
 
 #[cfg(test)]

@@ -249,6 +249,7 @@ impl<'s> Buffer<'s> {
     }
 
     /// The device, its token for the allocation, and this buffer's offset in that.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn device_place(self) -> Option<(u32, u64, u64)> {
         let Record { device, offset, .. } = self.record();
         let token = || self.owner().0.array(size_of::<Record>(), 1)[0].get();

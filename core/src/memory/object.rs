@@ -38,9 +38,7 @@ impl<'s> Store<'s> {
         let peak = self.allocator.peak();
         let Some(at) = (slots <= MOST_SLOTS).then(|| self.allocator.allocate(words)).flatten()
         else {
-            let usage = self.usage();
-            let free = (usage.capacity - usage.used) as u64;
-            return Err(self.report(Error::OutOfMemory { wanted: words.saturating_mul(4), free }));
+            return Err(self.report_no_room(words));
         };
         // Zeroing keeps what the block held before from the program.
         let payload = self.allocator.payload(at);
@@ -53,6 +51,14 @@ impl<'s> Store<'s> {
             self.note_peak();
         }
         Ok(Owned(Object { store: self, at }, PhantomData))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_no_room(&self, words: u64) -> Fault {
+        let usage = self.usage();
+        let free = (usage.capacity - usage.used) as u64;
+        self.report(Error::OutOfMemory { wanted: words.saturating_mul(4), free })
     }
 
     /// Makes an object whose data is `record`, followed by `extra` zero bytes.
@@ -97,7 +103,7 @@ impl<'s> Object<'s> {
     ///
     /// # Panics
     /// If the object was made with less data than that.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn record<R: Pod>(self) -> &'s Cell<R> {
         let start = self.at as usize + HEADER_WORDS;
         &cast_cells(&self.store.allocator.words()[start..start + size_of::<R>().div_ceil(4)])[0]
@@ -106,26 +112,29 @@ impl<'s> Object<'s> {
     /// `count` items of its data, starting `offset` bytes in. The offset is a multiple of 4.
     ///
     /// # Panics
-    /// If the object was made with less data than that, or the offset is not aligned for `T`.
-    #[inline]
+    /// If the offset is not aligned for `T`. It may if the object was made with less data than that.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn array<T: Pod>(self, offset: usize, count: usize) -> &'s [Cell<T>] {
-        let payload = self.store.allocator.payload(self.at);
-        &cast_cells(&payload[HEADER_WORDS + offset / 4..])[..count]
+        let start = self.at as usize + HEADER_WORDS + offset / 4;
+        let end = start + (count * size_of::<T>()).div_ceil(4);
+        debug_assert!(end <= self.store.allocator.end(self.at));
+        &cast_cells(&self.store.allocator.words()[start..end])[..count]
     }
 
     /// Its slots.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slots(self) -> Slots<'s> {
-        let payload = self.store.allocator.payload(self.at);
-        let count = (self.header(1).get() >> KIND_BITS) as usize;
-        Slots::new(self.store, &payload[payload.len() - count..])
+        let allocator = &self.store.allocator;
+        let (end, count) =
+            (allocator.end(self.at), allocator.around(self.at)[2].get() >> KIND_BITS);
+        Slots::new(self.store, &allocator.words()[end - count as usize..end])
     }
 
     /// Slot `index`.
     ///
     /// # Panics
     /// If the object was made with fewer slots than that.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slot(self, index: usize) -> Slot<'s> {
         self.slots().at(index)
     }
@@ -148,8 +157,9 @@ impl<'s> Object<'s> {
     /// Drops one ref, and says whether it was the last.
     #[inline]
     fn count_down(self) -> bool {
-        self.header(0).update(|count| count - 1);
-        self.header(0).get() == 0
+        let count = self.header(0);
+        count.update(|count| count - 1);
+        count.get() == 0
     }
 
     #[inline]
@@ -166,13 +176,14 @@ impl<'s> Object<'s> {
         while queue != NULL {
             let dead = Self { at: queue, ..self };
             queue = dead.header(0).get();
+            self.store
+                .account(dead.kind(), dead.at as i32 - self.store.allocator.end(dead.at) as i32);
             for child in dead.slots().iter().filter_map(Slot::get) {
                 if child.count_down() {
                     child.header(0).set(queue);
                     queue = child.at;
                 }
             }
-            self.store.account(dead.kind(), -(self.store.allocator.payload(dead.at).len() as i32));
             self.store.allocator.free(dead.at);
         }
     }

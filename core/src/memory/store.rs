@@ -226,12 +226,12 @@ impl<'a> Store<'a> {
     /// Counts `words` more, or fewer, in objects of `kind`.
     #[inline]
     pub(super) fn account(&self, kind: Kind, words: i32) {
-        let share = |counted: Kind| if kind == counted { words } else { 0 };
         let [tensors, scratch] = self.shares.get();
-        self.shares.set([
-            tensors.wrapping_add_signed(share(Kind::HAL_BUFFER)),
-            scratch.wrapping_add_signed(share(Kind::BUFFER)),
-        ]);
+        match kind {
+            Kind::HAL_BUFFER => self.shares.set([tensors.wrapping_add_signed(words), scratch]),
+            Kind::BUFFER => self.shares.set([tensors, scratch.wrapping_add_signed(words)]),
+            _ => {}
+        }
     }
 
     pub(super) fn note_peak(&self) {

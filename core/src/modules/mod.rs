@@ -73,7 +73,9 @@ impl NativeModule for Hal<'_> {
 
     fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
         let [row, index] = function.to_le_bytes();
-        let entry = table(index).and_then(|entries| entries.get(usize::from(row)));
+        // Nearly every call is to the first table.
+        let entries = if index == 0 { Some(hal::table()) } else { table(index) };
+        let entry = entries.and_then(|entries| entries.get(usize::from(row)));
         (entry.ok_or(Fault::AbsentImport)?.call)(self, call)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Value;
 use crate::hal::{BufferRange, BufferView, Fence};
-use crate::memory::{Buffer, Handle, Kind, Region, Root, Span, Store};
+use crate::memory::{Buffer, Handle, Kind, Object, Region, Root, Span, Store};
 use crate::modules::Hal;
 use crate::vm::{Fiber, Frame};
 use crate::{Error, Export, Fault, Tensor, TensorMut, limits};
@@ -66,9 +66,6 @@ pub(super) fn pass<'s>(
     inputs: &[Value<'_>],
 ) -> Result<(), Fault> {
     let frame = Frame::new(store.root(Root::Instance).require()?, export.function())?;
-    // For each borrowed input, its buffer and the copy that the device needs, if it needs one.
-    let borrowed = store.allocate(Kind::PRIVATE, 0, 2 * inputs.len())?;
-    store.root(Root::Borrowed).set(*borrowed);
     let mut filled = 0;
 
     let registers = frame.registers();
@@ -77,20 +74,26 @@ pub(super) fn pass<'s>(
     for (input, register) in inputs.iter().zip(&mut parameters) {
         let region = regions.next(input);
         let mut buffer = |kind| {
-            let buffer = match region {
-                Some((region, _)) => Buffer::over(store, kind, region)?,
-                None => Buffer::copy_of(store, kind, bytes(input).ok_or(Fault::WrongType)?)?,
-            };
+            let bytes = bytes(input).ok_or(Fault::WrongType)?;
             let copy = match kind {
-                Kind::HAL_BUFFER => hal.copy_of_input(store, buffer.span())?,
+                Kind::HAL_BUFFER => hal.copy_of_input(store, bytes)?,
                 _ => None,
             };
-            if region.is_some() {
-                borrowed.slot(filled).set(*buffer);
-                borrowed.slot(filled + 1).put(copy.as_deref().copied().map(Handle::retain));
-                filled += 2;
+            // Nothing is left to borrow once a read-only input has been copied.
+            let Some((region, _)) = region.filter(|_| copy.is_none() || bytes.is_writable()) else {
+                return copy.map_or_else(|| Buffer::copy_of(store, kind, bytes), Ok);
+            };
+            // For each borrowed input, its buffer and the copy that the device needs, if any.
+            let root = store.root(Root::Borrowed);
+            if filled == 0 {
+                root.put(Some(store.allocate(Kind::PRIVATE, 0, 2 * inputs.len())?));
             }
-            Ok::<_, Fault>(copy.unwrap_or(buffer))
+            let (borrowed, buffer) =
+                (root.require::<Object>()?, Buffer::over(store, kind, region)?);
+            borrowed.slot(filled).set(*buffer);
+            borrowed.slot(filled + 1).put(copy.as_deref().copied().map(Handle::retain));
+            filled += 2;
+            Ok(copy.unwrap_or(buffer))
         };
         match *input {
             Value::I32(value) => registers.set(register, value),
@@ -133,9 +136,7 @@ pub(super) fn release(store: &mut Store<'_>, hal: &mut Hal<'_>) -> Result<(), Fa
         let mut buffers = borrowed.slots().iter().map(|slot| slot.get().map(Buffer::assume));
         while let (Some(Some(input)), Some(copy)) = (buffers.next(), buffers.next()) {
             outcome = outcome.and(match copy {
-                Some(copy) if input.is_writable() => {
-                    hal.read(BufferRange::whole(copy), input.span())
-                }
+                Some(copy) => hal.read(BufferRange::whole(copy), input.span()),
                 None if input.object().is_shared() => input.move_into_arena(),
                 _ => Ok(()),
             });

@@ -10,7 +10,7 @@ use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
 use crate::modules::{Hal, absent_feature};
 use crate::vm::native::NativeModule;
 use crate::vm::{Fiber, Frame, Instance};
-use crate::{Error, Fault, Module, Text, limits, log};
+use crate::{Error, Export, Fault, Module, Text, limits, log};
 pub use call::{Call, Step};
 pub use outputs::Outputs;
 pub use value::Value;
@@ -39,6 +39,9 @@ pub struct Runtime<'a> {
     natives: Natives<'a>,
     file: &'a [u8],
     activity: Activity,
+    /// The function called last. Finding it again takes a twentieth of the shortest calls.
+    #[cfg(not(target_os = "none"))]
+    recent: Option<Export<'a>>,
 }
 
 /// What a [`Call`] is doing. If the runtime sees anything but `Idle`, that handle was leaked.
@@ -83,7 +86,14 @@ impl<'a> Runtime<'a> {
     fn with(arena: &'a mut [u8], device: Option<&'a mut dyn Device>) -> Self {
         let mut natives = Natives::default();
         device.and_then(|device| natives.hal.devices.push(device).ok());
-        Self { store: Store::new(arena), natives, file: &[], activity: Activity::Idle }
+        Self {
+            store: Store::new(arena),
+            natives,
+            file: &[],
+            activity: Activity::Idle,
+            #[cfg(not(target_os = "none"))]
+            recent: None,
+        }
     }
 
     /// Adds a device for modules loaded from now on. A module takes the first that suits it.
@@ -169,7 +179,7 @@ impl<'a> Runtime<'a> {
         region: Region,
     ) -> Result<Call<'_, 'a>, Error> {
         self.store.map(region, file);
-        self.file = file;
+        self.use_file(file);
         self.activity = Activity::Loading;
         log::debug!("loading a module of {=usize} bytes", file.len());
         let mut call = Call::new(self);
@@ -206,8 +216,14 @@ impl<'a> Runtime<'a> {
         for (index, file) in self.natives.hal.parameters.iter().enumerate() {
             self.store.map(Region::parameters(index), file.bytes);
         }
-        self.file = &[];
+        self.use_file(&[]);
         self.activity = Activity::Idle;
+    }
+
+    fn use_file(&mut self, file: &'a [u8]) {
+        self.file = file;
+        #[cfg(not(target_os = "none"))]
+        self.recent.take();
     }
 
     /// The loaded module's tables.
@@ -234,14 +250,25 @@ impl<'a> Runtime<'a> {
         inputs: &[Value<'r>],
     ) -> Result<Call<'r, 'a>, Error> {
         self.settle();
-        let module = self.module().ok_or(Error::NotLoaded)?;
-        let export = module.find_export(function).ok_or_else(|| {
-            let exports = module.exports().filter(|it| it.is_public()).map(|it| it.name());
-            Error::UnknownFunction { name: Text::new(function), exports: Text::list(exports) }
-        })?;
+        let export = cfg_select! {
+            target_os = "none" => self.export(function)?,
+            _ => match self.recent {
+                Some(export) if export.name() == function => export,
+                _ => *self.recent.insert(self.export(function)?),
+            },
+        };
         inputs::check(&export, inputs)?;
         log::debug!("calling {=str}", function);
         Call::with_inputs(self, &export, inputs)
+    }
+
+    #[inline(always)]
+    fn export(&self, function: &str) -> Result<Export<'a>, Error> {
+        let module = self.module().ok_or(Error::NotLoaded)?;
+        module.find_export(function).ok_or_else(|| {
+            let exports = module.exports().filter(|it| it.is_public()).map(|it| it.name());
+            Error::UnknownFunction { name: Text::new(function), exports: Text::list(exports) }
+        })
     }
 
     /// How much of the arena is taken. The last call's results are freed first.

@@ -44,7 +44,7 @@ impl<'s> Frame<'s> {
     }
 
     /// The registers.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn registers(self) -> Registers<'s> {
         let count = usize::from(self.record().registers);
         Registers {
@@ -182,7 +182,7 @@ impl<'s> Registers<'s> {
     /// Clears a ref register if this was its last use.
     #[inline]
     pub(super) fn end_use(&self, register: u16) {
-        if register & REF_BIT != 0 && register & MOVE_BIT != 0 {
+        if register >= REF_BIT | MOVE_BIT {
             self.slot(register).clear();
         }
     }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicI32, Ordering};
 use core::task::Poll;
 
@@ -46,17 +47,18 @@ pub(crate) fn run<'s>(
     let (function, needs) = library.kernel(dispatch.kernel()).ok_or(Fault::OutOfBounds)?;
     let kernel_name = || Text::new(library.kernel_name(dispatch.kernel()));
 
-    let (constants, binding_count) = (dispatch.constants(), dispatch.bindings().len());
+    let (constants, ranges) = (dispatch.constants(), dispatch.bindings());
+    let binding_count = ranges.len();
     store.limit("bindings of a native kernel", binding_count, MOST_BINDINGS)?;
     if binding_count < needs.bindings.into() || constants.len() / 4 < needs.constants.into() {
         return Err(Error::Arguments { kernel: kernel_name() }.into());
     }
-    let mut bindings = heapless::Vec::<*mut u8, MOST_BINDINGS>::new();
-    let mut binding_lengths = heapless::Vec::<usize, MOST_BINDINGS>::new();
-    for binding in dispatch.bindings() {
-        let span = binding?.span()?;
-        bindings.push(span.as_ptr()).ok();
-        binding_lengths.push(span.len()).ok();
+    let mut bindings = [MaybeUninit::<*mut u8>::uninit(); MOST_BINDINGS];
+    let mut binding_lengths = [MaybeUninit::<usize>::uninit(); MOST_BINDINGS];
+    for (index, range) in ranges.enumerate() {
+        let span = range?.span()?;
+        bindings[index].write(span.as_ptr());
+        binding_lengths[index].write(span.len());
     }
 
     let [x, y, z] = dispatch.workgroups()?;
@@ -83,8 +85,8 @@ pub(crate) fn run<'s>(
             concurrency: concurrency.try_into().unwrap_or(u8::MAX),
             binding_count: binding_count as u8,
             constants: constants.as_ptr().cast(),
-            bindings: bindings.as_ptr(),
-            binding_lengths: binding_lengths.as_ptr(),
+            bindings: bindings.as_ptr().cast(),
+            binding_lengths: binding_lengths.as_ptr().cast(),
         },
         local_memory: local_memory.as_ref().map_or(core::ptr::null_mut(), |it| it.span().as_ptr()),
         local_memory_size,

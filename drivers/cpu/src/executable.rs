@@ -68,12 +68,14 @@ impl<'s> Executable<'s> {
     }
 
     pub fn environment(self) -> Environment {
-        let imports = self.import_table().as_ptr();
+        let record = self.record();
+        let data = self.0.array::<u8>(0, record.costs_at()).as_ptr();
+        let imports = data.wrapping_add(size_of::<Record>()).cast::<usize>();
         Environment {
-            constants: self.constants().as_ptr().cast(),
+            constants: data.wrapping_add(record.constants_at()).cast(),
             import_thunk: Some(call_import),
             import_functions: imports.cast(),
-            import_contexts: imports.wrapping_add(self.record().imports as usize).cast(),
+            import_contexts: imports.wrapping_add(record.imports as usize).cast(),
             ..Environment::bare()
         }
     }

@@ -69,6 +69,7 @@ pub fn dim(_: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result
     }
 }
 
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn tensor_type(store: &Store, element: u32, dims: Repeated<u64>) -> Result<TensorType, Fault> {
     let mut shape = Shape::default();
     for dim in dims {

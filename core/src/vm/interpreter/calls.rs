@@ -12,30 +12,31 @@ use crate::{Error, Fault, Text};
 
 impl<'s> Machine<'s> {
     /// Runs the call instruction at `start`.
+    #[inline(never)]
     pub(super) fn call(
         &self,
         op: Op,
         start: u32,
-        read: &mut Reader<'s>,
         natives: &mut [&mut dyn NativeModule],
     ) -> Result<Flow, Fault> {
-        let function = read.cursor.u32();
+        let cursor = &mut Cursor::new(self.code, start + 1);
+        let function = cursor.u32();
         let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
-        let segments = if is_variadic { read.cursor.list() } else { RegisterList::default() };
-        let arguments = self.paid_list(read);
-        let cursor = &mut read.cursor;
-        let target = op.ends_block().then(|| cursor.u32());
+        let segments = if is_variadic { cursor.list() } else { RegisterList::default() };
+        let arguments = self.paid_list(cursor);
+        let target =
+            matches!(op, Op::CallYieldable | Op::CallVariadicYieldable).then(|| cursor.u32());
         let result_list = cursor.position();
         let results = cursor.list();
-        cursor.seek(target.unwrap_or(cursor.position()));
+        let next = target.unwrap_or(cursor.position());
 
-        self.frame.set_position(cursor.position());
+        let resume = [result_list, next];
         if function & IMPORT_BIT == 0 {
-            return self.call_bytecode(self.instance, function, arguments, result_list);
+            return self.call_bytecode(self.instance, function, arguments, resume);
         }
-        let link = self.instance.links(&self.module)[(function & !IMPORT_BIT) as usize].get();
+        let link = self.links[(function & !IMPORT_BIT) as usize].get();
         if let Some(instance) = self.instance.linked(link) {
-            return self.call_bytecode(instance, link.function.into(), arguments, result_list);
+            return self.call_bytecode(instance, link.function.into(), arguments, resume);
         }
         let native = natives.get_mut(usize::from(link.module)).ok_or(Fault::AbsentImport)?;
         let site =
@@ -46,17 +47,19 @@ impl<'s> Machine<'s> {
             return Ok(self.pause(start));
         }
         self.frame.progress().set(0);
-        self.frame.suspended().clear();
-        Ok(Flow::Next)
+        self.suspended.clear();
+        Ok(Flow::Next(next))
     }
 
+    #[inline(never)]
     fn call_bytecode(
         &self,
         instance: Instance<'s>,
         function: u32,
         arguments: RegisterList<'_>,
-        result_list: u32,
+        [result_list, position]: [u32; 2],
     ) -> Result<Flow, Fault> {
+        self.frame.set_position(position);
         let callee = Frame::new(instance, function)?;
         callee.call_from(self.frame, result_list)?;
         let parameters =
@@ -71,7 +74,7 @@ impl<'s> Machine<'s> {
 
     /// Returns from the frame, which is freed.
     pub(super) fn leave(&self, read: &mut Reader<'s>) -> Result<Flow, Fault> {
-        let values = self.paid_list(read);
+        let values = self.paid_list(&mut read.cursor);
         let Some((caller, result_list)) = self.frame.caller() else {
             let results = (!values.is_empty()).then(|| self.collect(values)).transpose()?;
             self.fiber.0.put(results);

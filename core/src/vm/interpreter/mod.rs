@@ -9,6 +9,7 @@ mod objects;
 
 use core::cell::Cell;
 
+use super::instance::Link;
 use super::isa::{Class, Cursor, Edge, Field, Op, REF_BIT, RegisterList, Scalar, ScalarVisitor};
 use super::native::NativeModule;
 use super::{Frame, Instance, List, Registers};
@@ -112,8 +113,8 @@ impl<'s> Fiber<'s> {
 
 /// What comes after an instruction.
 enum Flow {
-    /// The instruction at the cursor.
-    Next,
+    /// The instruction at this position.
+    Next(u32),
     /// Another frame; this one may be gone.
     OtherFrame,
     /// Nothing for now. The frame's position is up to date.
@@ -130,6 +131,8 @@ struct Machine<'s> {
     code: &'s [u8],
     code_offset: u32,
     registers: Registers<'s>,
+    links: &'s [Cell<Link>],
+    suspended: Slot<'s>,
 }
 
 /// Reads an instruction's operands, in order.
@@ -149,6 +152,8 @@ impl<'s> Machine<'s> {
             store: frame.object().store(),
             fiber,
             frame,
+            links: instance.links(&module),
+            suspended: frame.suspended(),
             instance,
             module,
             code: function.code,
@@ -204,16 +209,19 @@ impl<'s> Machine<'s> {
                         return Ok(Flow::Stop(Stop::Breakpoint));
                     }
                 }
-                _ if op.is_scalar() && cfg!(target_os = "none") => read.evaluate(op)?,
-                _ if op.is_scalar() => op.visit(&mut read)?,
-                _ => {
-                    // A copy lets the hot loop's own reader stay in machine registers.
-                    let mut slow = read;
-                    match self.step(op, start, &mut slow, natives)? {
-                        Flow::Next => read.cursor.seek(slow.cursor.position()),
+                Call | CallVariadic | CallYieldable | CallVariadicYieldable => {
+                    match self.call(op, start, natives)? {
+                        Flow::Next(position) => read.cursor.seek(position),
                         flow => return Ok(flow),
                     }
                 }
+                _ if op.is_scalar() && cfg!(target_os = "none") => read.evaluate(op)?,
+                _ if op.is_scalar() => op.visit(&mut read)?,
+                // These get a reader of their own, so that the hot loop's stays in machine registers.
+                _ => match self.step(op, read.cursor.position())? {
+                    Flow::Next(position) => read.cursor.seek(position),
+                    flow => return Ok(flow),
+                },
             }
             if !fuel.spend(1) {
                 return Ok(self.pause(read.cursor.position()));
@@ -223,32 +231,23 @@ impl<'s> Machine<'s> {
 
     /// Runs one of the instructions that are rare in loops.
     #[inline(never)]
-    fn step(
-        &self,
-        op: Op,
-        start: u32,
-        read: &mut Reader<'s>,
-        natives: &mut [&mut dyn NativeModule],
-    ) -> Result<Flow, Fault> {
+    fn step(&self, op: Op, operands: u32) -> Result<Flow, Fault> {
         use Op::*;
-        let flow = match op {
-            Call | CallVariadic | CallYieldable | CallVariadicYieldable => {
-                self.call(op, start, read, natives)?
-            }
-            Return => self.leave(read)?,
+        let read = &mut self.reader(operands);
+        match op {
+            Return => return self.leave(read),
             Fail => return Err(self.fail(read)),
-            Yield | Break | CondBreak | BrTable => self.branch(op, read),
+            Yield | Break | CondBreak | BrTable => return Ok(self.branch(op, read)),
             Trace | Print => {
                 read.cursor.text();
-                self.paid_list(read).iter().for_each(|register| read.registers.end_use(register));
-                Flow::Next
+                self.paid_list(&mut read.cursor).iter().for_each(|it| read.registers.end_use(it));
             }
             BufferAlloc | BufferClone | BufferLength | BufferCopy | BufferCompare | BufferHash
             | BufferFillI8 | BufferFillI16 | BufferFillI32 | BufferFillI64 | BufferFillF32
-            | BufferFillF64 => self.buffer_op(op, read).map(|()| Flow::Next)?,
-            _ => self.object_op(op, read).map(|()| Flow::Next)?,
-        };
-        Ok(flow)
+            | BufferFillF64 => self.buffer_op(op, read)?,
+            _ => self.object_op(op, read)?,
+        }
+        Ok(Flow::Next(read.cursor.position()))
     }
 
     fn branch(&self, op: Op, read: &mut Reader<'s>) -> Flow {
@@ -263,12 +262,13 @@ impl<'s> Machine<'s> {
             self.store.fuel().spend(1);
             return self.pause(edge.target);
         }
-        Flow::Next
+        Flow::Next(read.cursor.position())
     }
 
     /// The next operand, a list of registers that the instruction goes through.
-    fn paid_list(&self, read: &mut Reader<'s>) -> RegisterList<'s> {
-        let list = read.cursor.list();
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn paid_list(&self, cursor: &mut Cursor<'s>) -> RegisterList<'s> {
+        let list = cursor.list();
         self.store.fuel().spend((list.len() / REGISTERS_PER_UNIT) as u64);
         list
     }

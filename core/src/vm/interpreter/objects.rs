@@ -50,7 +50,7 @@ impl<'s> Machine<'s> {
                 read.slot().put(Some(buffer));
             }
             Op::DiscardRefs => {
-                self.paid_list(read).iter().for_each(|it| registers.slot(it).clear())
+                self.paid_list(&mut read.cursor).iter().for_each(|it| registers.slot(it).clear())
             }
             Op::AssignRef => {
                 let value = registers.take_ref(read.cursor.u16());
@@ -70,7 +70,7 @@ impl<'s> Machine<'s> {
             }
             Op::SwitchRef => {
                 let (index, kind) = (read.input(), self.kind(read));
-                let (default, cases) = (read.cursor.u16(), self.paid_list(read));
+                let (default, cases) = (read.cursor.u16(), self.paid_list(&mut read.cursor));
                 let value = registers.copy_ref(choose(index, default, cases));
                 cases.iter().chain([default]).for_each(|register| registers.end_use(register));
                 put_checked(read.slot(), kind, value)?;
@@ -87,7 +87,7 @@ impl<'s> Machine<'s> {
             }
             Op::ImportResolved => {
                 let import = (read.cursor.u32() & !IMPORT_BIT) as usize;
-                let absent = self.instance.links(&self.module)[import].get().is_absent();
+                let absent = self.links[import].get().is_absent();
                 read.output(u32::from(!absent));
             }
             _ => return Err(Fault::Unsupported),

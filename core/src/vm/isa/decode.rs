@@ -9,36 +9,37 @@ use super::{Class, Field, Op};
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor<'c> {
     code: &'c [u8],
-    position: usize,
+    /// Narrower than an address on hosts, where adding to it then needs no check for overflow.
+    position: u32,
 }
 
 impl<'c> Cursor<'c> {
     /// A cursor `position` bytes into the function whose bytecode is `code`.
     #[inline]
     pub fn new(code: &'c [u8], position: u32) -> Self {
-        Self { code, position: position as usize }
+        Self { code, position }
     }
 
     /// The offset from the start of the function.
     #[inline]
     pub fn position(&self) -> u32 {
-        self.position as u32
+        self.position
     }
 
     /// Moves to another offset in the same function.
     #[inline]
     pub fn seek(&mut self, position: u32) {
-        self.position = position as usize;
+        self.position = position;
     }
 
     /// Whether a read went past the end.
     pub fn overran(&self) -> bool {
-        self.position > self.code.len()
+        self.position as usize > self.code.len()
     }
 
     /// Whether only padding is left. Meaningful after the end of a block.
     pub fn at_padding(&self) -> bool {
-        self.code.iter().skip(self.position).all(|&byte| byte == 0)
+        self.code.iter().skip(self.position as usize).all(|&byte| byte == 0)
     }
 
     /// Reads an opcode with its prefix. `None` if no instruction has it.
@@ -101,16 +102,19 @@ impl<'c> Cursor<'c> {
 
     #[inline]
     fn counted(&mut self, item_size: usize) -> RegisterList<'c> {
-        self.position += self.position % 2;
+        self.position = self.position.wrapping_add(1) & !1;
         let count = usize::from(self.u16());
         RegisterList(self.bytes(count * item_size).as_chunks().0)
     }
 
     #[inline]
     fn bytes(&mut self, length: usize) -> &'c [u8] {
-        let start = self.position;
-        self.position = start.wrapping_add(length);
-        self.code.get(start..self.position).unwrap_or_default()
+        let start = self.position as usize;
+        self.position = self.position.wrapping_add(length as u32);
+        self.code.get(start..start.wrapping_add(length)).unwrap_or_else(|| {
+            core::hint::cold_path();
+            &[]
+        })
     }
 
     #[inline]

@@ -35,6 +35,7 @@ impl<'s> Arguments<'s> {
     }
 
     /// Ends the arguments' uses first, since a result may land in one of their registers.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn destinations(&self) -> Destinations<'s> {
         self.site.arguments.iter().for_each(|register| self.site.registers.end_use(register));
         Destinations { site: self.site, next: 0 }
