@@ -111,10 +111,10 @@ def double(kind: str) -> None:
 def dense() -> None:
     """A layer of int8 whose scales are 1, so that its answer is a plain sum."""
     random = np.random.default_rng(0)
-    x, weights = random.integers(-3, 4, (1, 16), np.int8), random.integers(-3, 4, (10, 16), np.int8)
+    x, weights = random.integers(-3, 4, (1, 16), np.int8), random.integers(-3, 4, (128, 16), np.int8)
     model = Model()
     operands = [model.tensor("x", 1, 16, kind="int8"), model.constant(weights), -1]
-    y = model.tensor("y", 1, 10, kind="int8")
+    y = model.tensor("y", 1, 128, kind="int8")
     model.apply(FULLY_CONNECTED, operands, y, {3: i32(8), 4: {}})
     model.save("dense.tflite", operands[:1], y)
     np.save("bytes.npy", x)

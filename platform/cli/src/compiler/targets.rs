@@ -27,13 +27,14 @@ impl Backend {
 /// Kernels for it are PTX text, which the driver of any later card compiles for itself.
 const DEFAULT_CARD: &str = "sm_80";
 
-/// IREE's portable baseline, but with numbers of every width. The compiler's emulation of bytes
-/// gives int8 models wrong answers, and a kernel asks a device only for the widths that it uses.
+/// IREE's portable baseline, but with numbers of every width and with integer dot products. What
+/// the compiler emits in place of either gives int8 models wrong answers. A kernel asks a device
+/// only for the features, and the version of SPIR-V, that it uses.
 const DEFAULT_VULKAN: &str = "#hal.device.target<\"vulkan\",[#hal.executable.target<\
     \"vulkan-spirv\",\"vulkan-spirv-fb\",{iree_codegen.target_info=#iree_gpu.target<\
-    arch=\"\",features=\"spirv:v1.3,cap:Shader\",wgp=<\
+    arch=\"\",features=\"spirv:v1.6,cap:Shader\",wgp=<\
     compute=fp64|fp32|fp16|int64|int32|int16|int8,storage=b64|b32|b16|b8,subgroup=none,\
-    subgroup_size_choices=[64],max_workgroup_sizes=[128,128,64],\
+    dot=dp4xi8toi32,subgroup_size_choices=[64],max_workgroup_sizes=[128,128,64],\
     max_thread_count_per_workgroup=128,max_workgroup_memory_bytes=16384,\
     max_workgroup_counts=[65535,65535,65535]>>}>]>:!hal.device";
 
