@@ -45,8 +45,8 @@ impl<'a, L: Loader> Cpu<'a, L> {
     /// Kernels are machine code that runs with all the rights of this program, and checks nothing.
     /// So every module loaded on this device, and every library that `loader` finds, must be trusted
     /// as the program's own code is. Their inputs must be what the model was written for: an index
-    /// lies within what it indexes, sizes that must agree do, and a tensor that the function updates
-    /// is a [`TensorMut`](yuree_core::TensorMut). The `vmla` driver needs none of this.
+    /// lies within what it indexes, and sizes that must agree do. The `vmla` driver needs none of
+    /// this.
     pub const unsafe fn new(loader: L) -> Self {
         Self {
             loader,

@@ -156,3 +156,13 @@ pub fn explain(error: &Error, flags: &RuntimeFlags) -> String {
         _ => error.to_string(),
     }
 }
+
+#[test]
+fn a_device_error_is_told_once() {
+    assert_eq!(
+        with_cause("cannot load a: cpu: no x", "no x: add x"),
+        "cannot load a: cpu: no x: add x"
+    );
+    assert_eq!(with_cause("cuda: a: long...", "a: long story"), "cuda: a: long story");
+    assert_eq!(with_cause("cpu: one", "another"), "cpu: one\n  another");
+}
