@@ -42,7 +42,7 @@ fn each_task_is_done_once() {
 fn every_thread_joins_a_long_job_even_from_sleep() {
     let (pool, all) = (pool(4), Barrier::new(4));
     for _ in 0..3 {
-        pool.spread(4, &mut 0, &|_, tasks| tasks.for_each(|_| drop(all.wait())));
+        pool.spread(4, &mut 0, &|_, tasks| tasks.for_each(|_| _ = all.wait()));
         thread::sleep(std::time::Duration::from_millis(5));
     }
 }
