@@ -20,7 +20,7 @@ use clap::Parser;
 
 use compiler::compile_models;
 use failure::Failure;
-use flags::{BenchFlags, Cli, Command};
+use flags::{BenchFlags, Cli, Command, InputFlags};
 
 fn main() -> ExitCode {
     execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -35,6 +35,9 @@ fn execute() -> Result<(), Failure> {
         }
         Command::Inspect(flags) => {
             compile_models(&mut flags.module, &flags.device, &mut flags.input)?
+        }
+        Command::Check(flags) => {
+            compile_models(&mut flags.module, &flags.runtime.device, &mut InputFlags::default())?
         }
         _ => {}
     }

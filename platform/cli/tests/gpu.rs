@@ -63,7 +63,10 @@ mod without_cuda {
         let folder = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink(libc, folder.path().join(LIBRARY)).unwrap();
         let mut command = Command::new(YUREE);
-        command.arg("devices").env("LD_LIBRARY_PATH", folder.path()).env_remove("YUREE_CUDA_LIBRARY");
+        command
+            .arg("devices")
+            .env("LD_LIBRARY_PATH", folder.path())
+            .env_remove("YUREE_CUDA_LIBRARY");
         let text = text(&command.output().unwrap());
         assert!(text.contains("libcuda.so.1 has no symbol cuDriverGetVersion"), "{text}");
     }

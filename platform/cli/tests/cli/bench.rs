@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::yuree;
+use crate::harness::{Folder, yuree};
 
 const NEGATE: &str = "bench effects.vmfb --function=negate --input=64xf32=1 --duration=0";
 
@@ -50,4 +50,30 @@ fn a_wrong_result_is_not_timed() {
     let outcome = yuree(&format!("{NEGATE} --expected_output=64xf32=1"));
     outcome.reports(1, &["[FAILED]"]);
     assert_eq!(outcome.stdout, "");
+}
+
+#[test]
+fn a_contraction_s_rate_counts_its_multiply_adds() {
+    let folder = Folder::new();
+    folder.write("digits.vmfb", include_bytes!("../../../../examples/digits/digits.vmfb"));
+    let outcome = folder.yuree("bench digits.vmfb --input=8x8xf32=1 --duration=0 --json --profile");
+    let report: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let counts = report["kernels"].as_array().unwrap().iter().filter_map(|kernel| {
+        assert!(kernel["reason"].is_null() || kernel["engine"] != "lifted", "{kernel}");
+        Some(kernel["multiply_adds_per_second"].as_f64()? * kernel["time_ns"].as_f64()? * 1e-9)
+    });
+    // The two layers. Times are rounded to nanoseconds.
+    let (count, expected) = (counts.sum::<f64>(), f64::from(64 * 32 + 32 * 10));
+    assert!((count / expected - 1.0).abs() < 0.05, "{report}");
+}
+
+#[test]
+fn a_trace_has_each_timed_call_and_its_kernel() {
+    let folder = Folder::new();
+    folder.yuree(&format!("{NEGATE} --trace=t.json")).reports(0, &[]);
+    let trace: Value = serde_json::from_slice(&folder.read("t.json")).unwrap();
+    let names =
+        trace["traceEvents"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+    let (kernels, calls): (Vec<_>, Vec<_>) = names.partition(|name| name.contains("dispatch"));
+    assert_eq!((kernels.len(), calls), (3, vec!["negate"; 3]));
 }

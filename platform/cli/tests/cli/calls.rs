@@ -15,6 +15,8 @@ fn every_way_to_name_the_device_and_engine_gives_the_sum() {
         "--device=local-task://",
         "--engine=reference",
         "--engine=lifted",
+        "--vectors=portable",
+        "--vectors=avx2",
         "--device=local-sync --device=local-task",
     ] {
         yuree(&format!("{ADD} {flags}")).prints(SUM);

@@ -252,7 +252,7 @@ fn mistakes_show_before_any_tool_runs() {
 
 #[cfg(feature = "vulkan")]
 #[test]
-fn an_int8_model_is_exact_on_vulkan() {
+fn int8_models_are_exact_on_vulkan() {
     let Some(folder) = tflite_models() else { return };
     if !folder.yuree("devices").stdout.contains("vulkan://0") {
         return crate::harness::skip("an int8 model on Vulkan, as there is no device");
@@ -260,4 +260,27 @@ fn an_int8_model_is_exact_on_vulkan() {
     folder
         .yuree("run dense.tflite --device=vulkan --input=@bytes.npy --expected_output=@sums.npy")
         .matches();
+    let product = "func.func @f(%a: tensor<64x16xi8>, %b: tensor<16x32xi8>) -> tensor<64x32xi32> {
+        %zeros = arith.constant dense<0> : tensor<64x32xi32>
+        %product = linalg.matmul ins(%a, %b : tensor<64x16xi8>, tensor<16x32xi8>)
+            outs(%zeros : tensor<64x32xi32>) -> tensor<64x32xi32>
+        return %product : tensor<64x32xi32>
+    }";
+    folder.write("product.mlir", product);
+    let values = "--input=64x16xi8=-2 --input=16x32xi8=3 --expected_output=64x32xi32=-96";
+    folder.yuree(&format!("run product.mlir --device=vulkan {values}")).matches();
+}
+
+#[test]
+fn check_compiles_its_tests() {
+    let Some(folder) = with_compiler() else { return };
+    let test = "func.func @untrue() {
+        %false = util.unfoldable_constant 0 : i32
+        check.expect_true(%false) : i32
+        return
+    }";
+    folder.write("tests.mlir", test);
+    let outcome = folder.yuree("check tests.mlir");
+    outcome.reports(1, &["Compiling tests.mlir"]);
+    assert!(outcome.stdout.contains("untrue"), "{outcome:#?}");
 }
