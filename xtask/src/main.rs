@@ -50,7 +50,7 @@ enum Task {
     /// Builds the WebAssembly module and its page into target/web, and tests them
     Wasm(wasm::Options),
     /// Runs the tests of the core and of vmla on an emulated aarch64
-    Aarch64(aarch64::Options),
+    Aarch64,
     /// Fuzzes the parsers and the engines
     Fuzz(fuzz::Options),
     /// Times Yuree and upstream IREE on the same modules
@@ -76,7 +76,7 @@ fn main() -> ExitCode {
         Task::C(options) => c::run(&workspace, &options),
         Task::Header => c::write_header(&workspace),
         Task::Wasm(options) => wasm::run(&workspace, &options),
-        Task::Aarch64(options) => aarch64::run(&workspace, &options),
+        Task::Aarch64 => aarch64::run(&workspace),
         Task::Fuzz(options) => fuzz::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Fixtures(options) => fixtures::run(&workspace, &options),
