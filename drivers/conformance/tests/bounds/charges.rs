@@ -87,6 +87,24 @@ fn loading_kernels_that_have_large_tables_and_little_code() {
 }
 
 #[test]
+fn finding_the_last_of_many_plans() {
+    let empty = |label| crate::nest(label, &[0], crate::INCREMENT) + ";";
+    let kernel = |unvisited: usize| {
+        let body = format!(
+            "br again; unvisited:; {} br again; again:; {}; count = add.i32 count, 1
+             more = cmp.ne.i32 count, 100; cond_br more, again, end; end:",
+            crate::repeat(unvisited, empty),
+            empty(unvisited)
+        );
+        crate::dispatching(&crate::kernel(0, &format!("count = const.i32 0; {body}")), 4)
+    };
+    let (plain, crowded) = (kernel(0), kernel(500));
+    // Loading the kernels is one step, which ends one slice however much it costs.
+    let slices = |module: &[u8]| with_module(module, |runtime| pauses(runtime, 500)).unwrap();
+    assert!(slices(&plain) < 20 && slices(&crowded) >= 100);
+}
+
+#[test]
 fn a_request_for_many_parameters_pauses_between_them() {
     let requests = [
         "call io_parameters.gather device, -1, null, null, \"model\", data, keys, \"scale\", transfers",

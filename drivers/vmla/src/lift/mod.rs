@@ -101,7 +101,11 @@ impl<'s> Plans<'s> {
         let first = self.0.slot(frame.function() as usize).require().ok();
         let sites = core::iter::successors(first, |site: &Site| site.next().require().ok());
         let mut outcome = Outcome::NoPlan;
-        let candidates = sites.filter(|site| site.header() == frame.position());
+        // A function may have thousands of sites, so the search is paid for.
+        let candidates = sites.filter(|site| {
+            self.0.store().fuel().spend(1);
+            site.header() == frame.position()
+        });
         for site in candidates.skip((*refusals).into()) {
             outcome = nest::run(site.plan()?, frame, InstructionSet::of(vectors))?;
             if !matches!(outcome, Outcome::Refused) {
