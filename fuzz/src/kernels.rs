@@ -38,6 +38,7 @@ const FAMILIES: &[(Family, Family)] = families![
     hazards::tangle,
     regular::collapsed,
     regular::collapsed_unevenly,
+    regular::constant_requantisation,
     regular::copy,
     regular::counters_as_data,
     regular::elementwise,

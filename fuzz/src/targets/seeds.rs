@@ -32,7 +32,8 @@ pub fn modules(checkout: &Path) -> Vec<Vec<u8>> {
 pub fn programs(checkout: &Path) -> Vec<Vec<u8>> {
     let mut modules = modules(checkout);
     modules.retain(|file| {
-        let formats = Vec::from_iter(Module::parse(file).unwrap().executable_formats());
+        let Ok(module) = Module::parse(file) else { return false };
+        let formats = Vec::from_iter(module.executable_formats());
         formats.is_empty() || formats.contains(&"vmvx-bytecode-fb")
     });
     modules
@@ -55,7 +56,8 @@ pub fn written_programs() -> Vec<Vec<u8>> {
 
 pub fn elf_files(checkout: &Path) -> Vec<Vec<u8>> {
     let modules = files(checkout, &["vmfb"]);
-    let constants = modules.iter().flat_map(|file| Module::parse(file).unwrap().constants());
+    let constants =
+        modules.iter().flat_map(|file| Module::parse(file)).flat_map(|it| it.constants());
     constants.filter(|bytes| bytes.starts_with(b"\x7fELF")).map(Vec::from).collect()
 }
 

@@ -5,6 +5,7 @@ mod exhaustion;
 mod isolation;
 mod limits;
 mod scaling;
+mod threads;
 
 use yuree_conformance::assembler::{assemble, assemble_with};
 use yuree_core::{Error, Outputs, Runtime, Value};
@@ -56,6 +57,10 @@ fn number(outputs: Outputs<'_>) -> i32 {
 /// A module whose `main` dispatches the first of `kernels` on `bytes` zero bytes, and gives the
 /// first word of them. `ARGUMENTS` in `kernels` stands for a kernel's arguments.
 fn dispatching(kernels: &str, bytes: usize) -> Vec<u8> {
+    dispatching_grid(kernels, bytes, [1; 3])
+}
+
+fn dispatching_grid(kernels: &str, bytes: usize, [x, y, z]: [i32; 3]) -> Vec<u8> {
     let host = format!(
         r#"export main() -> i32
           device = call hal.devices.get 0
@@ -63,7 +68,7 @@ fn dispatching(kernels: &str, bytes: usize) -> Vec<u8> {
           data = call hal.allocator.allocate allocator, -1, 48, 3075, {bytes}
           executable = call hal.executable.create device, -1, "vmvx-bytecode-fb", $kernels, null
           commands = call hal.command_buffer.create device, 0, 3, -1, 0
-          call hal.command_buffer.dispatch commands, executable, 0, 1, 1, 1, 0, [], [0 0 data 0 -1]
+          call hal.command_buffer.dispatch commands, executable, 0, {x}, {y}, {z}, 0, [], [0 0 data 0 -1]
           call hal.command_buffer.finalize commands
           call hal.device.queue.execute device, -1, null, null, commands, 0
           word = call hal.buffer.load data, 0, 4

@@ -12,8 +12,9 @@ use yuree_vmla::{Engine, Vmla};
 use crate::{ENGINES, INCREMENT, dispatching, kernel, nest, repeat, with_arena};
 
 const LINEAR: u64 = 12;
-/// Blocks are found by binary search, so one function with very many costs a little more.
-const NEARLY_LINEAR: u64 = 16;
+/// A small part of the lifter's work on a function is its blocks times its registers, until either
+/// reaches its limit. Work that was all quadratic would grow a hundredfold.
+const NEARLY_LINEAR: u64 = 25;
 const ARENA_BYTES: usize = 32 << 20;
 /// The folder of modules for the copy of this program that runs under valgrind.
 const COUNTED: &str = "YUREE_TEST_COUNTED";
