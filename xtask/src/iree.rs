@@ -40,6 +40,9 @@ impl Tools {
         let environment = workspace.target(folder);
         fs::create_dir_all(&environment)?;
         let environment = fs::canonicalize(environment)?;
+        // Two tasks may start at once.
+        let lock = fs::File::create(environment.with_extension("lock"))?;
+        lock.lock()?;
         let tools = Self { bin: environment.join("bin") };
         // An environment's scripts hold its path, so a moved one has to be made again.
         let stamp = format!("{}\n{requirements}", environment.display());

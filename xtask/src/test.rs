@@ -6,13 +6,31 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
+use crate::cross::Target;
 use crate::drivers::Drivers;
-use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
+use crate::iree::{HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
 use crate::models::{self, ModelsOption};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
 
 const SKIP_MARK: &str = "SKIPPED:";
+
+/// The file that each driver's tests find in a model's folder, and its compiler flags.
+const MODULES: [(&str, (&str, &[&str])); 3] = [
+    ("vmla", (models::MODULE, VMVX_FLAGS)),
+    ("cpu", ("cpu.vmfb", HOST_CPU_FLAGS)),
+    ("vulkan", ("vulkan.vmfb", VULKAN_FLAGS)),
+];
+
+/// The packages whose tests are left out with each driver.
+const USERS: [(&str, &[&str]); 4] = [
+    ("vmla", &["yuree-vmla", "yuree-conformance", "custom-module", "embed"]),
+    ("cpu", &["yuree-cpu", "sentences"]),
+    ("cuda", &["yuree-cuda", "yuree-cuda-double"]),
+    ("vulkan", &["yuree-vulkan", "vulkan-sharing"]),
+];
+/// The packages that have a cargo feature for each driver.
+const ASSEMBLERS: [&str; 2] = ["yuree-cli", "yuree-e2e"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -27,35 +45,24 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let has_vmla = options.drivers.contains("vmla");
-    let mut cargo = workspace.cargo("test");
-    cargo.args(["--workspace", "--no-fail-fast"]);
-    if !has_vmla {
-        let users = ["yuree-vmla", "yuree-conformance", "embed"];
-        cargo.args(users.map(|package| format!("--exclude={package}")));
-        cargo.args(options.drivers.cargo_flags());
-    }
-
-    let mut skipped = BTreeSet::new();
+    let drivers = options.drivers.on(&Target::host()?)?;
     let sources = options.models.find(workspace)?;
     ensure!(
-        !(has_vmla && options.require_all && sources.is_empty()),
+        !(options.require_all && sources.is_empty()),
         "--require-all needs the models, but {}",
         models::NOT_FOUND
     );
+
+    let (mut skipped, mut environment) = (BTreeSet::new(), Vec::new());
     match Tools::install(workspace) {
         Ok(tools) => {
-            cargo.env("YUREE_IREE_BIN", tools.bin());
-            if has_vmla && !sources.is_empty() {
+            environment.push(("YUREE_IREE_BIN", tools.bin().to_owned()));
+            if !sources.is_empty() {
                 let compiled = workspace.target("models/test");
-                let variants = [
-                    (models::MODULE, VMVX_FLAGS),
-                    ("cpu.vmfb", HOST_CPU_FLAGS),
-                    ("vulkan.vmfb", VULKAN_FLAGS),
-                    ("cuda.vmfb", CUDA_FLAGS),
-                ];
-                models::compile(workspace, &tools, &sources, &variants[..3], &compiled)?;
-                cargo.env("YUREE_MODELS", compiled);
+                let variants = MODULES.iter().filter(|(driver, _)| drivers.contains(driver));
+                let variants = Vec::from_iter(variants.map(|&(_, variant)| variant));
+                models::compile(workspace, &tools, &sources, &variants, &compiled)?;
+                environment.push(("YUREE_MODELS", compiled));
             }
         }
         Err(error) if options.require_all => return Err(error),
@@ -64,12 +71,14 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
     }
 
-    skipped.extend(run_noting_skips(&mut cargo)?);
-    if has_vmla {
+    for mut cargo in test_commands(workspace, &drivers) {
+        skipped.extend(run_noting_skips(cargo.envs(environment.clone()))?);
+    }
+    if drivers.contains("vmla") {
         run_bare_example(workspace)?;
     }
 
-    for driver in options.drivers.left_out() {
+    for driver in drivers.left_out() {
         eprintln!("NOT BUILT: the {driver} driver and its tests");
     }
     for reason in &skipped {
@@ -82,6 +91,27 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let scope = if skipped.is_empty() { "" } else { " that ran" };
     eprintln!("All tests{scope} passed.");
     Ok(())
+}
+
+fn test_commands(workspace: &Workspace, drivers: &Drivers) -> Vec<Command> {
+    let test = || {
+        let mut cargo = workspace.cargo("test");
+        cargo.arg("--no-fail-fast");
+        cargo
+    };
+    let mut most = test();
+    most.arg("--workspace");
+    if drivers.left_out().next().is_none() {
+        return vec![most];
+    }
+    let users = USERS.iter().filter(|(driver, _)| !drivers.contains(driver)).flat_map(|it| it.1);
+    most.args(users.chain(&ASSEMBLERS).map(|package| format!("--exclude={package}")));
+    // Tests that other packages have of a driver carry its name.
+    most.arg("--").args(drivers.left_out().map(|driver| format!("--skip={driver}")));
+    let mut assemblers = test();
+    assemblers.args(ASSEMBLERS.map(|package| format!("--package={package}")));
+    assemblers.args(drivers.cargo_flags());
+    vec![most, assemblers]
 }
 
 /// Runs tests, and returns the reasons that they gave for skipping.
@@ -104,7 +134,7 @@ fn run_noting_skips(tests: &mut Command) -> Result<Vec<String>> {
 fn run_bare_example(workspace: &Workspace) -> Result<()> {
     workspace
         .cargo("run")
-        .args(["--release", "--manifest-path=examples/bare/Cargo.toml", "--target-dir"])
+        .args(["--manifest-path=examples/bare/Cargo.toml", "--target-dir"])
         .arg(workspace.target("bare"))
         .run()
 }
