@@ -3,7 +3,6 @@
 //! The comments on public items become `include/yuree.h`, so they speak to C programmers.
 
 #![no_std]
-#![expect(clippy::missing_safety_doc, reason = "each comment gives its rules in C's terms")]
 #![cfg_attr(not(feature = "vmla"), allow(dead_code, reason = "there may be no device to add"))]
 
 mod calls;
