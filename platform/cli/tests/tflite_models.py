@@ -53,7 +53,12 @@ class Model:
 
     def tensor(self, name: str, *dims: int, kind: str = "float32", buffer: int = 0) -> int:
         """Adds a tensor, in which -1 is a dynamic size, and returns its number."""
-        table: dict[int, Node] = {0: ints(*map(abs, dims)), 1: i32(TYPES[kind]), 2: i32(buffer), 3: name}
+        table: dict[int, Node] = {
+            0: ints(*map(abs, dims)),
+            1: i32(TYPES[kind]),
+            2: i32(buffer),
+            3: name,
+        }
         if -1 in dims:
             table[7] = ints(*dims)
         if kind.endswith("int8"):
@@ -88,7 +93,9 @@ def pixels() -> None:
     operands = [image, model.constant(weights), model.constant(np.zeros(2, "<f4"))]
     same_with_stride_2: dict[int, Node] = {3: i32(1), 4: {1: i32(2), 2: i32(2)}}
     maps = model.apply(CONV_2D, operands, model.tensor("maps", -1, -1, -1, 2), same_with_stride_2)
-    rows = model.apply(RESHAPE, [maps, model.constant(ints(-1, 2))], model.tensor("rows", -1, 2), {})
+    rows = model.apply(
+        RESHAPE, [maps, model.constant(ints(-1, 2))], model.tensor("rows", -1, 2), {}
+    )
     model.save("pixels.tflite", [image], rows)
 
     for batch in (1, 3):
@@ -111,7 +118,10 @@ def double(kind: str) -> None:
 def dense() -> None:
     """A layer of int8 whose scales are 1, so that its answer is a plain sum."""
     random = np.random.default_rng(0)
-    x, weights = random.integers(-3, 4, (1, 16), np.int8), random.integers(-3, 4, (128, 16), np.int8)
+    x, weights = (
+        random.integers(-3, 4, (1, 16), np.int8),
+        random.integers(-3, 4, (128, 16), np.int8),
+    )
     model = Model()
     operands = [model.tensor("x", 1, 16, kind="int8"), model.constant(weights), -1]
     y = model.tensor("y", 1, 128, kind="int8")
