@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::iree::Tools;
+use crate::iree::{Tools, VMVX_FLAGS};
 use crate::markdown::Page;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -45,6 +45,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let page = Page::read(&path)?;
         let folder = sample_folder(workspace)?;
         let shell = Shell { yuree: &yuree, tools: &tools, folder: folder.path() };
+        shell.compile_listings(&page)?;
         let mut outcomes = Vec::from_iter(page.code("console").flat_map(|it| shell.replay(it)));
         outcomes.extend(page.code("sh").flat_map(|script| shell.check_flags(script)));
         (pages, commands) = (pages + 1, commands + outcomes.len());
@@ -92,6 +93,26 @@ struct Shell<'s> {
 }
 
 impl Shell<'_> {
+    /// Makes each `NAME.vmfb` that a transcript uses from the page's listing of `func.func @NAME`.
+    fn compile_listings(&self, page: &Page) -> Result<()> {
+        for listing in page.code("mlir") {
+            let name = listing.strip_prefix("func.func @").and_then(|rest| rest.split('(').next());
+            let Some(module) = name.map(|name| format!("{name}.vmfb")) else { continue };
+            if page.code("console").any(|transcript| transcript.contains(&module)) {
+                let source = self.folder.join("listing.mlir");
+                fs::write(&source, listing)?;
+                let mut compiler = self.tools.command("iree-compile");
+                compiler
+                    .arg(source)
+                    .args(VMVX_FLAGS)
+                    .arg("-o")
+                    .arg(self.folder.join(module))
+                    .run()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs a transcript of `yuree` commands, and compares what they print. Others are left alone.
     fn replay(&self, transcript: &str) -> Vec<Result<()>> {
         let transcript = format!("\n{}", transcript.replace("\\\n", " "));
