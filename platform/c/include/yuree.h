@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 // The part of the arena that the runtime itself takes. Add it to what `yuree inspect` asks for.
-#define YUREE_RUNTIME_BYTES 1536
+#define YUREE_RUNTIME_BYTES 2048
 
 // The most dimensions of a tensor.
 #define YUREE_MOST_DIMENSIONS 10

@@ -19,7 +19,7 @@ const STATUSES = /** @type {const} */ ([
   "out-of-fuel",
   "failed",
 ]);
-const RUNTIME_BYTES = 1536;
+const RUNTIME_BYTES = 2048;
 const PAGE_BYTES = 65536;
 const ALIGNMENT = 64;
 

@@ -11,7 +11,7 @@ use crate::devices::Devices;
 use crate::status::{Failure, Message, Status, YUREE_INVALID_ARGUMENT, YUREE_OK, YUREE_PAUSED};
 
 /// The part of the arena that the runtime itself takes. Add it to what `yuree inspect` asks for.
-pub const YUREE_RUNTIME_BYTES: usize = 1536;
+pub const YUREE_RUNTIME_BYTES: usize = 2048;
 
 /// The core wants its arena aligned so.
 const ALIGNMENT: usize = 64;
