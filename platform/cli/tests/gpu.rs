@@ -85,7 +85,7 @@ mod without_cuda {
     }
 }
 
-/// The compiler's default Vulkan target has no 8-bit storage, so some int8 models come out wrong
+/// The compiler's default Vulkan target lacks 8-bit features, so some int8 models come out wrong
 /// on any runtime. Upstream is asked about each model that we get wrong.
 #[test]
 #[cfg(feature = "vulkan")]
