@@ -222,6 +222,11 @@ impl<'a> Runtime<'a> {
 
     fn use_file(&mut self, file: &'a [u8]) {
         self.file = file;
+        #[cfg(feature = "check")]
+        {
+            self.natives.hal.copies_constants = Module::parse(file)
+                .is_ok_and(|module| module.imports().any(|it| it.name.starts_with("check.")));
+        }
         #[cfg(not(target_os = "none"))]
         self.recent.take();
     }

@@ -33,7 +33,15 @@ pub fn import<'s>(
     _: Placement,
     (source, offset, length): (Buffer<'s>, u64, u64),
 ) -> NewBuffer<'s> {
-    hal.import(allocator.device(), BufferRange::whole(source).part(offset, length)?)
+    let source = BufferRange::whole(source).part(offset, length)?;
+    #[cfg(feature = "check")]
+    if hal.copies_constants {
+        let store = crate::memory::Handle::object(allocator).store();
+        let copy = hal.allocate(store, allocator.device(), source.len())?;
+        hal.write(source.span()?, BufferRange::whole(copy.bytes()))?;
+        return Ok(copy);
+    }
+    hal.import(allocator.device(), source)
 }
 
 pub fn file_from_memory<'s>(

@@ -28,6 +28,10 @@ pub(crate) struct Hal<'a> {
     #[cfg(feature = "parameters")]
     pub parameters:
         heapless::Vec<crate::parameters::ParameterFile<'a>, { limits::PARAMETER_FILES }>,
+    /// Whether the module is a test. The compiler updates `util.unfoldable_constant`, which tests
+    /// take their inputs from, in place, so their constants are copied to writable memory.
+    #[cfg(feature = "check")]
+    pub copies_constants: bool,
     /// Where programs print.
     #[cfg(feature = "strings")]
     pub console: Option<&'a mut (dyn core::fmt::Write + Send)>,
