@@ -35,12 +35,13 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let models = options.models.find(workspace)?;
     let tools = Tools::install(workspace)?;
     let python = Tools::install_others(workspace, "bench-venv", REQUIREMENTS)?;
     let kit = Kit { workspace, tools, python };
     let is_wanted =
         |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
-    let cases = cases::all(&kit, &options.models.find(workspace)?, &is_wanted)?;
+    let cases = cases::all(&kit, &models, &is_wanted)?;
     let entries = cases.iter().map(|case| kit.enter(case)).collect::<Result<Vec<_>>>()?;
     if options.prepare {
         return Ok(());

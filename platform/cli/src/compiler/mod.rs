@@ -2,6 +2,7 @@
 
 mod cache;
 mod diagnosis;
+mod lost_signs;
 mod on_demand;
 mod processors;
 pub mod shapes;
@@ -78,8 +79,12 @@ impl Job<'_> {
             flags.push("--compile-from=abi".into());
             program = wrapped;
         }
-        let output = folder.join("module.vmfb");
+        let (output, listings) = (folder.join("module.vmfb"), folder.join("listings"));
+        if self.targets.has(Backend::Vulkan) {
+            flags.extend(lost_signs::flags(&listings));
+        }
         compile(format!("Compiling {name} for {}", self.targets), &program, &flags, &output)?;
+        lost_signs::refuse(&listings)?;
 
         let module = fs::read(output).context("iree-compile wrote no module")?;
         Module::parse(&module)

@@ -272,6 +272,23 @@ fn int8_models_are_exact_on_vulkan() {
 }
 
 #[test]
+fn vulkan_kernels_that_would_lose_a_sign_are_refused() {
+    let Some(folder) = with_compiler() else { return };
+    let product =
+        "func.func @f(%a: tensor<16x16xi16>, %b: tensor<16x16xi16>) -> tensor<16x16xi32> {
+        %zeros = arith.constant dense<0> : tensor<16x16xi32>
+        %product = linalg.matmul ins(%a, %b : tensor<16x16xi16>, tensor<16x16xi16>)
+            outs(%zeros : tensor<16x16xi32>) -> tensor<16x16xi32>
+        return %product : tensor<16x16xi32>
+    }";
+    folder.write("product.mlir", product);
+    let outcome = folder.yuree("compile product.mlir --driver=vulkan -o product.vmfb");
+    outcome.reports(1, &["matmul_16x16x16_i16xi16xi32 wrongly", "another driver"]);
+    let values = "--input=16x16xi16=-2 --input=16x16xi16=3 --expected_output=16x16xi32=-96";
+    folder.yuree(&format!("run product.mlir {values}")).matches();
+}
+
+#[test]
 fn check_compiles_its_tests() {
     let Some(folder) = with_compiler() else { return };
     let test = "func.func @untrue() {
