@@ -106,7 +106,8 @@ fn build(workspace: &Workspace, triple: &str) -> Result<PathBuf> {
         .current_dir(workspace.root())
         // A stable compiler has the sanitiser, behind an unstable flag.
         .env("RUSTC_BOOTSTRAP", "1")
-        .args(["build", "--debug-assertions", "--release", "--codegen-units=4", "--target-dir"])
+        .args(["build", "--debug-assertions", "--release", "--codegen-units=4"])
+        .args(["--features=libfuzzer", "--target-dir"])
         .arg(workspace.target("fuzz"))
         .run()
         .context("the fuzzer needs a C++ compiler, and a target that AddressSanitizer supports")?;

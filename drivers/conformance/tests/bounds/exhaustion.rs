@@ -160,9 +160,11 @@ fn a_million_calls_leave_the_arena_as_it_was() {
 fn attempt(runtime: &mut Runtime<'_>, program: &Program) -> bool {
     let before = runtime.memory().used;
     let succeeded = fits(runtime.call(program.function, &program.inputs));
-    // The object for a device is made when it is first asked for, and stays.
+    // The objects for a device and its allocator are made when first asked for, and stay.
     let kept = runtime.memory().used - before;
-    assert!(kept <= 24, "{} kept {kept} bytes", program.function);
+    assert!(kept <= 48, "{} kept {kept} bytes", program.function);
+    fits(runtime.call(program.function, &program.inputs));
+    assert_eq!(runtime.memory().used, before + kept, "{} leaks", program.function);
     succeeded
 }
 
