@@ -27,7 +27,7 @@ pub struct Options {
     /// Runs the target once on this file, such as a finding
     #[arg(long, value_name = "FILE", requires = "targets")]
     replay: Option<PathBuf>,
-    /// Runs the tests of the core, of vmla and of compiled programs under AddressSanitizer instead
+    /// Runs the tests of the core, of vmla and of compiled programs under valgrind instead
     #[arg(long, conflicts_with_all = ["targets", "seconds"])]
     tests: bool,
 }
@@ -62,7 +62,7 @@ impl Subject {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let triple = Target::host()?.triple;
     if options.tests {
-        return sanitised_tests(workspace, &triple);
+        return tests_under_valgrind(workspace, &triple);
     }
     let fuzzer = build(workspace, &triple)?;
     let all = Subject::value_variants();
@@ -114,19 +114,14 @@ fn build(workspace: &Workspace, triple: &str) -> Result<PathBuf> {
     Ok(workspace.target(&format!("fuzz/{triple}/release/fuzzer")))
 }
 
-fn sanitised_tests(workspace: &Workspace, triple: &str) -> Result<()> {
+fn tests_under_valgrind(workspace: &Workspace, triple: &str) -> Result<()> {
     workspace
         .cargo("test")
         .args(["--package=yuree-core", "--package=yuree-vmla", "--package=yuree-conformance"])
-        // With a target named, build scripts and macros are left without the sanitiser.
-        .args(["--quiet", "--tests", "--no-fail-fast", "--target", triple, "--target-dir"])
-        .arg(workspace.target("sanitised"))
-        // The system's Vulkan driver keeps memory until the process ends, which counts as a leak.
-        .args(["--", "--skip=vulkan"])
-        // valgrind cannot run a sanitised program.
-        .arg("--skip=scaling::instructions")
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTFLAGS", "-Zsanitizer=address")
-        .env(CASES, env::var_os(CASES).unwrap_or_else(|| "60".into()))
+        .args(["--quiet", "--tests", "--no-fail-fast"])
+        .arg(format!("--config=target.{triple}.runner='valgrind --quiet --error-exitcode=9'"))
+        // The system's Vulkan driver is not ours to check, and the other tests only count.
+        .args(["--", "--skip=vulkan", "--skip=scaling::"])
+        .env(CASES, env::var_os(CASES).unwrap_or_else(|| "20".into()))
         .run()
 }

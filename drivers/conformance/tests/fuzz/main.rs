@@ -54,7 +54,8 @@ fn survives_damage(target: Target, cases: u64) {
     let (mut accepted, mut refused) = (0, 0);
     damage::each_seed(cases, |rng| {
         let file = &sound[rng.usize(..sound.len())];
-        let is_accepted = (target.check)(&damage::copy_of(file, &[0..file.len()], rng));
+        let anywhere = 0..file.len();
+        let is_accepted = (target.check)(&damage::copy_of(file, &[anywhere], rng));
         *if is_accepted { &mut accepted } else { &mut refused } += 1;
     });
     assert!(accepted > 0 && refused > 0, "{accepted} accepted, {refused} refused");
