@@ -41,6 +41,11 @@ impl<'s> BufferRange<'s> {
         Self { buffer, offset: 0, length: buffer.len() }
     }
 
+    /// The reverse of [`BufferRange::parts`].
+    pub(super) fn from_parts(buffer: Buffer<'s>, offset: u64, length: u64) -> Self {
+        Self { buffer, offset, length }
+    }
+
     pub(crate) fn part(self, offset: u64, length: u64) -> Result<Self, Fault> {
         let rest = self.length.checked_sub(offset).ok_or(Fault::OutOfBounds)?;
         let length = if length == WHOLE { rest } else { length };

@@ -5,6 +5,7 @@ use crate::{Fault, limits};
 
 const PENDING: i32 = -1;
 const SIGNALLED: i32 = 0;
+const JOINED: i32 = -2;
 
 crate::handle! {
     /// A `hal.fence`: either a state of its own, or a join of plain fences in its slots.
@@ -55,7 +56,7 @@ impl<'s> Fence<'s> {
         if count == 0 {
             return Ok(None);
         }
-        let joined: Owned<Self> = store.create(SIGNALLED, 0, count)?;
+        let joined: Owned<Self> = store.create(JOINED, 0, count)?;
         each_open(&mut |part| {
             count -= 1;
             joined.object().slot(count).set(part);
@@ -87,19 +88,26 @@ impl<'s> Fence<'s> {
         });
     }
 
-    /// Visits the fence and what it joins. A join's own state is signalled, so it adds nothing.
+    /// Visits a plain fence, or those that a join is made of.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn each_part(
         fence: Option<Self>,
         visit: &mut dyn FnMut(Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let Some(fence) = fence else { return Ok(()) };
-        let slots = fence.0.slots().iter();
-        fence.0.store().fuel().spend(slots.len() as u64);
-        // A join fills its slots from the last.
-        for slot in slots.rev() {
-            visit(slot.require()?)?;
+        if fence.0.record::<i32>().get() == JOINED {
+            fence.each_joined(visit)
+        } else {
+            visit(fence)
         }
-        visit(fence)
+    }
+
+    #[cold]
+    fn each_joined(self, visit: &mut dyn FnMut(Self) -> Result<(), Fault>) -> Result<(), Fault> {
+        let slots = self.0.slots().iter();
+        self.0.store().fuel().spend(slots.len() as u64);
+        // A join fills its slots from the last.
+        slots.rev().try_for_each(|slot| visit(slot.require()?))
     }
 
     fn own_state(self) -> FenceState {

@@ -182,7 +182,8 @@ impl<'s> Submission<'s> {
     /// A function that gives the range at each of the places of `command`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn ranges(self, command: Recorded<'s>) -> impl Fn(usize) -> Result<BufferRange<'s>, Fault> {
-        let (places, buffers, table) = (command.places(), self.0.slots(), self.table());
+        let (places, table) = (command.places(), self.table());
+        let buffers = self.0.slots().skip(FIRST_BINDING);
         move |index| {
             let place = places(index);
             let base = if let Some(buffer) = place.buffer {
@@ -190,8 +191,8 @@ impl<'s> Submission<'s> {
             } else {
                 let index = place.binding as usize;
                 let [offset, length] = table.get(index).ok_or(Fault::OutOfBounds)?.get();
-                let buffer = buffers.at(FIRST_BINDING + index).get().ok_or(Fault::NullRef)?;
-                BufferRange::whole(Buffer::assume(buffer)).part(offset, length)?
+                let buffer = buffers.at(index).get().ok_or(Fault::NullRef)?;
+                BufferRange::from_parts(Buffer::assume(buffer), offset, length)
             };
             #[cfg(feature = "device-memory")]
             if let Some((device, ..)) = base.parts().0.device_place()

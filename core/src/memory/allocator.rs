@@ -60,24 +60,27 @@ impl<'a> Allocator<'a> {
         self.peak.get() as usize
     }
 
-    /// The position of a payload of at least `words` words, with unspecified contents.
-    pub fn allocate(&self, words: u64) -> Option<u32> {
+    /// The position and the words of a payload of at least `words`, with unspecified contents.
+    #[inline]
+    pub fn allocate(&self, words: u64) -> Option<(u32, &'a [Cell<u32>])> {
         if words >= self.words.len() as u64 {
             return None;
         }
-        let size = (words as u32 + 1).next_multiple_of(2).max(LEAST_BLOCK);
-        let at = match self.find_free(size) {
-            Some(at) => self.split(at, size),
-            None => self.extend(size)?,
+        let size = ((words as u32 + 2) & !1).max(LEAST_BLOCK);
+        let (at, size) = match self.find_free(size) {
+            Some(at) => (at, self.split(at, size)),
+            None => (self.extend(size)?, size),
         };
-        self.used.set(self.used.get() + self.size(at));
-        Some(at)
+        self.used.set(self.used.get() + size);
+        Some((at, &self.words[at as usize..at as usize + (size - 1) as usize]))
     }
 
+    #[inline]
     pub fn free(&self, mut at: u32) {
-        let mut size = self.size(at);
+        let header = self.header(at).get();
+        let mut size = header >> FLAG_BITS;
         self.used.set(self.used.get() - size);
-        if self.header(at).get() & FOLLOWS_FREE != 0 {
+        if header & FOLLOWS_FREE != 0 {
             at -= self.word(at - 2).get();
             size += self.unlink(at);
         }
@@ -95,7 +98,7 @@ impl<'a> Allocator<'a> {
     /// The words of the payload at `at`.
     #[inline]
     pub fn payload(&self, at: u32) -> &'a [Cell<u32>] {
-        &self.words[at as usize..][..self.size(at) as usize - 1]
+        &self.words[at as usize..self.end(at)]
     }
 
     /// The position after the last word of the payload at `at`.
@@ -137,17 +140,18 @@ impl<'a> Allocator<'a> {
         self.lists.get(larger.trailing_zeros() as usize).map(Cell::get)
     }
 
-    /// Takes the first `size` words of the free block at `at`.
+    /// Takes at least the first `size` words of the free block at `at`, and gives how many.
     fn split(&self, at: u32, size: u32) -> u32 {
         let whole = self.unlink(at);
         if whole - size >= LEAST_BLOCK {
             self.header(at).set(size << FLAG_BITS);
             self.link(at + size, whole - size);
+            size
         } else {
             self.header(at).set(whole << FLAG_BITS);
             self.header(at + whole).update(|header| header & !FOLLOWS_FREE);
+            whole
         }
-        at
     }
 
     fn extend(&self, size: u32) -> Option<u32> {
@@ -248,9 +252,9 @@ mod tests {
             if live.len() < 10 || random(2) == 0 {
                 let scale = random(10);
                 let words = random(1 << scale);
-                let at = allocator.allocate(words.into())?;
-                assert!(at % 2 == 0 && allocator.payload(at).len() >= words as usize);
-                allocator.payload(at).iter().for_each(|word| word.set(stamp));
+                let (at, payload) = allocator.allocate(words.into())?;
+                assert!(at % 2 == 0 && payload.len() >= words as usize);
+                payload.iter().for_each(|word| word.set(stamp));
                 live.push((at, stamp));
             } else {
                 let (at, stamp) = live.swap_remove(random(live.len() as u32) as usize);

@@ -36,15 +36,14 @@ impl<'s> Store<'s> {
     ) -> Result<Owned<'s, Object<'s>>, Fault> {
         let words = bytes.div_ceil(4) + HEADER_WORDS as u64 + slots as u64;
         let peak = self.allocator.peak();
-        let Some(at) = (slots <= MOST_SLOTS).then(|| self.allocator.allocate(words)).flatten()
-        else {
+        let block = (slots <= MOST_SLOTS).then(|| self.allocator.allocate(words)).flatten();
+        let Some((at, payload @ [count, kind_and_slots, contents @ ..])) = block else {
             return Err(self.report_no_room(words));
         };
         // Zeroing keeps what the block held before from the program.
-        let payload = self.allocator.payload(at);
-        payload.iter().for_each(|word| word.set(0));
-        payload[0].set(1);
-        payload[1].set((slots as u32) << KIND_BITS | u32::from(kind.0));
+        contents.iter().for_each(|word| word.set(0));
+        count.set(1);
+        kind_and_slots.set((slots as u32) << KIND_BITS | u32::from(kind.0));
         self.fuel().spend_on_bytes(size_of_val(payload));
         self.account(kind, payload.len() as i32);
         if self.allocator.peak() > peak {
@@ -174,17 +173,20 @@ impl<'s> Object<'s> {
     fn destroy(self) {
         let mut queue = self.at;
         while queue != NULL {
-            let dead = Self { at: queue, ..self };
-            queue = dead.header(0).get();
-            self.store
-                .account(dead.kind(), dead.at as i32 - self.store.allocator.end(dead.at) as i32);
-            for child in dead.slots().iter().filter_map(Slot::get) {
+            let (dead, payload) = (queue, self.store.allocator.payload(queue));
+            let [next, kind_and_slots, ..] = payload else { return };
+            let (kind, slots) =
+                (Kind(kind_and_slots.get() as u8), kind_and_slots.get() >> KIND_BITS);
+            queue = next.get();
+            self.store.account(kind, -(payload.len() as i32));
+            let slots = Slots::new(self.store, &payload[payload.len() - slots as usize..]);
+            for child in slots.iter().filter_map(Slot::get) {
                 if child.count_down() {
                     child.header(0).set(queue);
                     queue = child.at;
                 }
             }
-            self.store.allocator.free(dead.at);
+            self.store.allocator.free(dead);
         }
     }
 }

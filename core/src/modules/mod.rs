@@ -57,6 +57,12 @@ fn table<'t, 'a: 't>(index: u8) -> Option<&'t [Entry<Hal<'a>>]> {
     tables.get(usize::from(index)).copied()
 }
 
+#[cold]
+fn later_entry<'t, 'a: 't>(function: u16) -> Option<&'t Entry<Hal<'a>>> {
+    let [row, index] = function.to_le_bytes();
+    table(index)?.get(usize::from(row))
+}
+
 /// The cargo feature that would supply `import`.
 pub(crate) fn absent_feature(import: &Import<'_>) -> Option<&'static str> {
     ABSENT.iter().find(|(prefix, _)| import.name.starts_with(prefix)).map(|&(_, feature)| feature)
@@ -72,10 +78,8 @@ impl NativeModule for Hal<'_> {
     }
 
     fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
-        let [row, index] = function.to_le_bytes();
-        // Nearly every call is to the first table.
-        let entries = if index == 0 { Some(hal::table()) } else { table(index) };
-        let entry = entries.and_then(|entries| entries.get(usize::from(row)));
+        // Nearly every call is to the first table, whose functions are numbered by their rows.
+        let entry = hal::table().get(usize::from(function)).or_else(|| later_entry(function));
         (entry.ok_or(Fault::AbsentImport)?.call)(self, call)
     }
 }

@@ -58,7 +58,8 @@ impl<'s> List<'s> {
     /// Makes a list of `length` zeros or nulls. With [`Kind::ANY`] it holds values of any type.
     pub fn new(store: &'s Store<'s>, element: Kind, length: u32) -> Result<Owned<'s, Self>, Fault> {
         let list: Owned<Self> = store.create(Record { element, ..Record::zeroed() }, 0, 1)?;
-        list.resize(length)?;
+        list.reserve(length)?;
+        list.0.record().update(|record| Record { length, ..record });
         Ok(list)
     }
 
@@ -138,6 +139,7 @@ impl<'s> List<'s> {
         Ok(())
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn place(self, index: u32) -> Result<Place<'s>, Fault> {
         let record = self.record();
         let storage = self.0.slot(STORAGE).get().filter(|_| index < record.length);
@@ -151,6 +153,7 @@ impl<'s> List<'s> {
 
 type Place<'s> = (&'s Cell<u64>, &'s Cell<Kind>, Slot<'s>);
 
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn place(storage: Object<'_>, capacity: u32, index: u32) -> Place<'_> {
     let (capacity, index) = (capacity as usize, index as usize);
     let kinds = storage.array(capacity * 8, capacity);

@@ -2,33 +2,28 @@
 
 use core::task::Poll;
 
-use super::{Flow, Machine, Reader, Stop};
+use super::{Flow, Machine, REGISTERS_PER_UNIT, Reader, Stop};
 use crate::format::{Signature, ValueType};
 use crate::memory::{Kind, Owned};
-use crate::vm::isa::{Cursor, IMPORT_BIT, Op, RegisterList};
+use crate::vm::isa::{CallOperands, Cursor, IMPORT_BIT, Op, RegisterList};
 use crate::vm::native::{Arguments, NativeCall, NativeModule, Site};
 use crate::vm::{Frame, Instance, Item, List};
 use crate::{Error, Fault, Text};
 
 impl<'s> Machine<'s> {
-    /// Runs the call instruction at `start`.
-    #[inline(never)]
+    /// Runs the call instruction whose opcode `cursor` has read.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn call(
         &self,
         op: Op,
-        start: u32,
+        cursor: &mut Cursor<'s>,
         natives: &mut [&mut dyn NativeModule],
     ) -> Result<Flow, Fault> {
-        let cursor = &mut Cursor::new(self.code, start + 1);
-        let function = cursor.u32();
-        let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
-        let segments = if is_variadic { cursor.list() } else { RegisterList::default() };
-        let arguments = self.paid_list(cursor);
-        let target =
-            matches!(op, Op::CallYieldable | Op::CallVariadicYieldable).then(|| cursor.u32());
-        let result_list = cursor.position();
-        let results = cursor.list();
-        let next = target.unwrap_or(cursor.position());
+        let start = cursor.position() - 1;
+        let call = cursor.call(op).ok_or(Fault::OutOfBounds)?;
+        let CallOperands { function, segments, arguments, results, result_list, next } = call;
+        self.store.fuel().spend((arguments.len() / REGISTERS_PER_UNIT) as u64);
 
         let resume = [result_list, next];
         if function & IMPORT_BIT == 0 {
@@ -46,9 +41,10 @@ impl<'s> Machine<'s> {
             self.store.fuel().spend(1);
             return Ok(self.pause(start));
         }
-        self.frame.progress().set(0);
+        self.progress.set(0);
         self.suspended.clear();
-        Ok(Flow::Next(next))
+        cursor.seek(next);
+        Ok(Flow::Next)
     }
 
     #[inline(never)]

@@ -113,8 +113,8 @@ impl<'s> Fiber<'s> {
 
 /// What comes after an instruction.
 enum Flow {
-    /// The instruction at this position.
-    Next(u32),
+    /// The instruction at the cursor.
+    Next,
     /// Another frame; this one may be gone.
     OtherFrame,
     /// Nothing for now. The frame's position is up to date.
@@ -132,6 +132,7 @@ struct Machine<'s> {
     code_offset: u32,
     registers: Registers<'s>,
     links: &'s [Cell<Link>],
+    progress: &'s Cell<u64>,
     suspended: Slot<'s>,
 }
 
@@ -153,6 +154,7 @@ impl<'s> Machine<'s> {
             fiber,
             frame,
             links: instance.links(&module),
+            progress: frame.progress(),
             suspended: frame.suspended(),
             instance,
             module,
@@ -210,18 +212,21 @@ impl<'s> Machine<'s> {
                     }
                 }
                 Call | CallVariadic | CallYieldable | CallVariadicYieldable => {
-                    match self.call(op, start, natives)? {
-                        Flow::Next(position) => read.cursor.seek(position),
+                    match self.call(op, &mut read.cursor, natives)? {
+                        Flow::Next => {}
                         flow => return Ok(flow),
                     }
                 }
                 _ if op.is_scalar() && cfg!(target_os = "none") => read.evaluate(op)?,
                 _ if op.is_scalar() => op.visit(&mut read)?,
                 // These get a reader of their own, so that the hot loop's stays in machine registers.
-                _ => match self.step(op, read.cursor.position())? {
-                    Flow::Next(position) => read.cursor.seek(position),
-                    flow => return Ok(flow),
-                },
+                _ => {
+                    let own = &mut self.reader(read.cursor.position());
+                    match self.step(op, own)? {
+                        Flow::Next => read.cursor.seek(own.cursor.position()),
+                        flow => return Ok(flow),
+                    }
+                }
             }
             if !fuel.spend(1) {
                 return Ok(self.pause(read.cursor.position()));
@@ -231,9 +236,8 @@ impl<'s> Machine<'s> {
 
     /// Runs one of the instructions that are rare in loops.
     #[inline(never)]
-    fn step(&self, op: Op, operands: u32) -> Result<Flow, Fault> {
+    fn step(&self, op: Op, read: &mut Reader<'s>) -> Result<Flow, Fault> {
         use Op::*;
-        let read = &mut self.reader(operands);
         match op {
             Return => return self.leave(read),
             Fail => return Err(self.fail(read)),
@@ -247,7 +251,7 @@ impl<'s> Machine<'s> {
             | BufferFillF64 => self.buffer_op(op, read)?,
             _ => self.object_op(op, read)?,
         }
-        Ok(Flow::Next(read.cursor.position()))
+        Ok(Flow::Next)
     }
 
     fn branch(&self, op: Op, read: &mut Reader<'s>) -> Flow {
@@ -262,7 +266,7 @@ impl<'s> Machine<'s> {
             self.store.fuel().spend(1);
             return self.pause(edge.target);
         }
-        Flow::Next(read.cursor.position())
+        Flow::Next
     }
 
     /// The next operand, a list of registers that the instruction goes through.

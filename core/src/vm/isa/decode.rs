@@ -93,6 +93,29 @@ impl<'c> Cursor<'c> {
         Edge { target: self.u32(), copies: self.counted(4) }
     }
 
+    /// The operands of `op`, one of the four calls, whose opcode was read last.
+    #[inline(always)]
+    pub(crate) fn call(self, op: Op) -> Option<CallOperands<'c>> {
+        let (function, rest) = self.code.get(self.position as usize..)?.split_first_chunk()?;
+        let padding = self.position as usize % 2;
+        let mut words = rest.get(padding..)?.as_chunks().0;
+        let position = |words: &[[u8; 2]]| ((self.code.len() & !1) - size_of_val(words)) as u32;
+        let list = |words: &mut &'c [[u8; 2]]| {
+            let count = u16::from_le_bytes(*words.split_off_first()?);
+            words.split_off(..usize::from(count)).map(RegisterList)
+        };
+        let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
+        let segments = if is_variadic { list(&mut words)? } else { RegisterList::default() };
+        let arguments = list(&mut words)?;
+        let mut target = None;
+        if matches!(op, Op::CallYieldable | Op::CallVariadicYieldable) {
+            target = Some(u32::from_le_bytes(*words.split_off(..2)?.as_flattened().as_array()?));
+        }
+        let (result_list, results) = (position(words), list(&mut words)?);
+        let (function, next) = (u32::from_le_bytes(*function), target.unwrap_or(position(words)));
+        Some(CallOperands { function, segments, arguments, results, result_list, next })
+    }
+
     /// Reads a string.
     #[inline]
     pub fn text(&mut self) -> &'c [u8] {
@@ -121,6 +144,18 @@ impl<'c> Cursor<'c> {
     fn array<const N: usize>(&mut self) -> [u8; N] {
         self.bytes(N).try_into().unwrap_or([0; N])
     }
+}
+
+/// What follows the opcode of a call.
+pub(crate) struct CallOperands<'c> {
+    pub function: u32,
+    pub segments: RegisterList<'c>,
+    pub arguments: RegisterList<'c>,
+    pub results: RegisterList<'c>,
+    /// Where `results` is in the function.
+    pub result_list: u32,
+    /// Where the function goes on after the call.
+    pub next: u32,
 }
 
 /// Register numbers, or segment lengths, in the bytecode.

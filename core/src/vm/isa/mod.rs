@@ -11,6 +11,7 @@ mod math;
 mod scalar;
 mod table;
 
+pub(crate) use decode::CallOperands;
 pub use decode::{Cursor, Edge, Operand, Operands, RegisterList};
 pub use scalar::{Scalar, ScalarVisitor};
 pub use table::Op;

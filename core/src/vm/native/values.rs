@@ -37,7 +37,8 @@ impl<'s> Arguments<'s> {
     /// Ends the arguments' uses first, since a result may land in one of their registers.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn destinations(&self) -> Destinations<'s> {
-        self.site.arguments.iter().for_each(|register| self.site.registers.end_use(register));
+        let registers = *self.site.registers;
+        self.site.arguments.iter().for_each(|register| registers.end_use(register));
         Destinations { site: self.site, next: 0 }
     }
 
@@ -151,6 +152,7 @@ impl<'s, T: Handle<'s>> Parameter<'s> for Option<T> {
 
 impl<'s, T: Handle<'s>> Results<'s> for Option<Owned<'s, T>> {
     const LETTERS: Letters = Letters::of(b'r');
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn write(self, destinations: &mut Destinations<'s>) {
         let register = destinations.register();
         if let Some(slot) = destinations.site.registers.try_slot(register) {
@@ -161,6 +163,7 @@ impl<'s, T: Handle<'s>> Results<'s> for Option<Owned<'s, T>> {
 
 impl<'s, T: Handle<'s>> Results<'s> for Owned<'s, T> {
     const LETTERS: Letters = Letters::of(b'r');
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn write(self, destinations: &mut Destinations<'s>) {
         Some(self.assume::<Object>()).write(destinations);
     }
