@@ -77,9 +77,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let folder = tempfile::tempdir_in(workspace.target("e2e"))?;
     let mut prepare = preparer(workspace, &tools, &Vec::from_iter(targets.lines()), folder.path());
     prepare.args(&suite_flags).args(&only).args(options.sample.map(|it| format!("--sample={it}")));
-    if options.onnx {
-        prepare.env("PYTHONPATH", install_onnx(workspace, &tools)?);
-    }
     ensure!(prepare.status()?.success(), "cannot prepare the programs");
 
     let pause = options.pause_every.map(|fuel| format!("--pause-every={fuel}"));
@@ -114,15 +111,4 @@ fn python(workspace: &Workspace, tools: &Tools, module: &str) -> Command {
     let mut python = tools.command("python");
     python.current_dir(workspace.root().join("drivers/e2e")).args(["-m", module]);
     python
-}
-
-/// Keeps ONNX beside the IREE tools' environment, since only this suite needs it.
-fn install_onnx(workspace: &Workspace, tools: &Tools) -> Result<PathBuf> {
-    let requirements = include_str!("../../drivers/e2e/onnx-requirements.txt");
-    workspace.cached((requirements, tools.bin()), "onnx", |folder| {
-        eprintln!("Installing ONNX");
-        let mut pip = tools.command("pip");
-        pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-deps", "--target"]);
-        pip.arg(folder).args(requirements.lines()).run()
-    })
 }

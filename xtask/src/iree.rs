@@ -76,13 +76,43 @@ impl Tools {
         flags: &[&str],
     ) -> Result<PathBuf> {
         workspace.cached((fs::read(source)?, REQUIREMENTS, flags), "module.vmfb", |output| {
-            eprintln!("Compiling {name} with {}", flags.last().unwrap_or(&"no flags"));
-            // A module records the path that its compiler was given.
-            let (folder, file) = source.parent().zip(source.file_name()).context("not a file")?;
-            let mut compiler = self.command("iree-compile");
-            compiler.current_dir(folder).arg(file).args(flags).arg("-o").arg(output);
+            let mut compiler = self.compiler(name, source, flags, output)?;
             compiler.run().with_context(|| format!("cannot compile {name}"))
         })
+    }
+
+    /// As [`Tools::compile`], for flags that fail on some models. An empty file records a failure.
+    pub fn try_to_compile(
+        &self,
+        workspace: &Workspace,
+        name: &str,
+        source: &Path,
+        flags: &[&str],
+    ) -> Result<Option<PathBuf>> {
+        let key = (fs::read(source)?, REQUIREMENTS, flags);
+        let module = workspace.cached(key, "attempt.vmfb", |output| {
+            if !self.compiler(name, source, flags, output)?.output()?.status.success() {
+                eprintln!("  the compiler fails with these flags");
+                fs::write(output, [])?;
+            }
+            Ok(())
+        })?;
+        Ok((fs::metadata(&module)?.len() > 0).then_some(module))
+    }
+
+    fn compiler(
+        &self,
+        name: &str,
+        source: &Path,
+        flags: &[&str],
+        output: &Path,
+    ) -> Result<Command> {
+        eprintln!("Compiling {name} with {}", flags.last().unwrap_or(&"no flags"));
+        // A module records the path that its compiler was given.
+        let (folder, file) = source.parent().zip(source.file_name()).context("not a file")?;
+        let mut compiler = self.command("iree-compile");
+        compiler.current_dir(folder).arg(file).args(flags).arg("-o").arg(output);
+        Ok(compiler)
     }
 
     pub fn bin(&self) -> &Path {

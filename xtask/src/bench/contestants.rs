@@ -65,10 +65,12 @@ impl Kit<'_> {
         let (portable, native) = (compile(VMVX_FLAGS)?, compile(HOST_CPU_FLAGS)?);
         let mut files = vec![(Cpu, native.clone()), (LlvmCpu, native)];
         files.extend([Vmla, VmlaOnTwoThreads, Vmvx].map(|it| (it, portable.clone())));
-        let tuned =
-            DATA_TILING.map(|it| [VMVX_FLAGS, &["--iree-vmvx-enable-microkernels", it]].concat());
-        // These flags fail on some models.
-        files.extend(tuned.iter().flat_map(|flags| compile(flags)).map(|file| (TunedVmvx, file)));
+        for tiling in DATA_TILING {
+            let flags = [VMVX_FLAGS, &["--iree-vmvx-enable-microkernels", tiling]].concat();
+            let tuned =
+                self.tools.try_to_compile(self.workspace, &case.name, &case.source, &flags)?;
+            files.extend(tuned.map(|file| (TunedVmvx, file)));
+        }
         files.extend(case.tflite.clone().map(|file| (Litert, file)));
         Ok(files.into_iter().map(|(contestant, file)| Entry { contestant, file }).collect())
     }
