@@ -4,7 +4,7 @@ use crate::compare::{Family, compare_seeds};
 use crate::kernel::Kernel;
 use crate::memory::Placement;
 use crate::targets::Target;
-use crate::{contractions, hazards, regular, unusual};
+use crate::{choices, contractions, hazards, regular, unusual};
 
 /// An input is a byte for the family, a byte for what is done to it, and the generator's seed.
 pub const TARGET: Target = Target {
@@ -20,6 +20,9 @@ macro_rules! families {
 
 /// Each family, as it is and with small random edits.
 const FAMILIES: &[(Family, Family)] = families![
+    choices::choices,
+    choices::greatest_of_rows,
+    choices::small_powers,
     contractions::any,
     contractions::irregular,
     contractions::other_integers,

@@ -16,6 +16,7 @@ mod shared {
     pub mod engines {
         pub mod allocation;
         pub mod bodies;
+        pub mod choices;
         pub mod compare;
         pub mod contractions;
         pub mod hazards;

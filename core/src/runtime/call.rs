@@ -7,7 +7,7 @@ use core::task::Poll;
 
 use super::{Activity, Outputs, Runtime, Value, inputs, outputs};
 use crate::memory::Root;
-use crate::vm::{Breakpoints, Fiber, Stop};
+use crate::vm::{Breakpoints, Fiber};
 use crate::{Error, Export, Fault, log};
 
 /// A call that has yet to finish. Dropping it abandons the call and frees all that it held; globals
@@ -132,8 +132,7 @@ fn run_fiber(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
     let fiber = Fiber(store.root(Root::Call));
     if fiber.frame().is_some()
         && (store.fuel().is_empty()
-            || fiber.run(&mut runtime.natives.all(), &mut Breakpoints::default())?
-                != Stop::Returned)
+            || fiber.run(&mut runtime.natives.all(), &mut Breakpoints::default())?.is_pending())
     {
         return Ok(Poll::Pending);
     }

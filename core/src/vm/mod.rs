@@ -15,5 +15,5 @@ mod verify;
 
 pub use frame::{Frame, Registers};
 pub use instance::Instance;
-pub use interpreter::{Breakpoints, Fiber, Stop};
+pub use interpreter::{Breakpoints, Fiber, Handler};
 pub use list::{Item, List};

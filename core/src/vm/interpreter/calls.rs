@@ -2,7 +2,7 @@
 
 use core::task::Poll;
 
-use super::{Flow, Machine, REGISTERS_PER_UNIT, Reader, Stop};
+use super::{Flow, Machine, REGISTERS_PER_UNIT, Reader};
 use crate::format::{Signature, ValueType};
 use crate::memory::{Kind, Owned};
 use crate::vm::isa::{CallOperands, Cursor, IMPORT_BIT, Op, RegisterList};
@@ -74,7 +74,7 @@ impl<'s> Machine<'s> {
         let Some((caller, result_list)) = self.frame.caller() else {
             let results = (!values.is_empty()).then(|| self.collect(values)).transpose()?;
             self.fiber.0.put(results);
-            return Ok(Flow::Stop(Stop::Returned));
+            return Ok(Flow::Returned);
         };
         let function = caller.instance()?.module().function(caller.function());
         let code = function.ok_or(Fault::OutOfBounds)?.code;

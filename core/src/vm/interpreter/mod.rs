@@ -8,6 +8,7 @@ mod calls;
 mod objects;
 
 use core::cell::Cell;
+use core::task::Poll;
 
 use super::instance::Link;
 use super::isa::{Class, Cursor, Edge, Field, Op, REF_BIT, RegisterList, Scalar, ScalarVisitor};
@@ -24,22 +25,16 @@ const REGISTERS_PER_UNIT: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Fiber<'s>(pub Slot<'s>);
 
-/// Why [`Fiber::run`] came back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// The outermost function returned.
-    Returned,
-    /// The fuel ran out, or the program yielded.
-    Paused,
-    /// A forward branch reached one of the [`Breakpoints`].
-    Breakpoint,
-}
+/// Takes over at the start of a block, which the interpreter runs once this is ready.
+pub type Handler<'h> = &'h mut dyn FnMut() -> Result<Poll<()>, Fault>;
 
 /// Blocks where a driver wants to take over from the interpreter.
 #[derive(Default)]
 pub struct Breakpoints<'s> {
-    /// A bit for each few bytes of a module's bytecode, so a stop may be a false alarm.
+    /// A bit for each few bytes of a module's bytecode, so a hit may be a false alarm.
     bits: &'s [Cell<u32>],
+    /// Called when a forward branch reaches one of the blocks.
+    pub handler: Option<Handler<'s>>,
     /// How many backward branches the interpreter has taken.
     pub loop_iterations: u64,
 }
@@ -54,7 +49,7 @@ impl<'s> Breakpoints<'s> {
 
     /// Breakpoints kept in `bits`, which start as zeros.
     pub fn new(bits: &'s [Cell<u32>]) -> Self {
-        Self { bits, loop_iterations: 0 }
+        Self { bits, ..Self::default() }
     }
 
     /// Adds the block at `offset` in the bytecode of the whole module.
@@ -93,18 +88,20 @@ impl<'s> Fiber<'s> {
         self.0.require().ok()
     }
 
-    /// Runs until the fiber stops. It does at least one instruction, whatever the fuel.
+    /// Runs until the outermost function returns, the fuel runs out or the program yields. It does
+    /// at least one instruction, whatever the fuel.
     pub fn run(
         self,
         natives: &mut [&mut dyn NativeModule],
         breakpoints: &mut Breakpoints<'_>,
-    ) -> Result<Stop, Fault> {
+    ) -> Result<Poll<()>, Fault> {
         loop {
             let frame = self.frame().ok_or(Fault::WrongState)?;
             let machine = Machine::enter(self, frame);
             match machine.as_ref().map_err(|&fault| fault)?.run(natives, breakpoints)? {
-                Flow::Stop(stop) => return Ok(stop),
-                _ if !frame.object().store().fuel().spend(1) => return Ok(Stop::Paused),
+                Flow::Returned => return Ok(Poll::Ready(())),
+                Flow::Paused => return Ok(Poll::Pending),
+                _ if !frame.object().store().fuel().spend(1) => return Ok(Poll::Pending),
                 _ => {}
             }
         }
@@ -118,7 +115,9 @@ enum Flow {
     /// Another frame; this one may be gone.
     OtherFrame,
     /// Nothing for now. The frame's position is up to date.
-    Stop(Stop),
+    Paused,
+    /// Nothing: the outermost function has returned.
+    Returned,
 }
 
 /// What the interpreter keeps at hand for the innermost frame.
@@ -206,9 +205,13 @@ impl<'s> Machine<'s> {
                     read.follow(edge, fuel);
                     if edge.target <= start {
                         breakpoints.loop_iterations += 1;
-                    } else if breakpoints.contains(self.code_offset + edge.target) {
+                    } else if breakpoints.contains(self.code_offset + edge.target)
+                        && let Some(handler) = &mut breakpoints.handler
+                    {
                         self.frame.set_position(edge.target);
-                        return Ok(Flow::Stop(Stop::Breakpoint));
+                        if handler()?.is_pending() {
+                            return Ok(Flow::Paused);
+                        }
                     }
                 }
                 Call | CallVariadic | CallYieldable | CallVariadicYieldable => {
@@ -279,7 +282,7 @@ impl<'s> Machine<'s> {
 
     fn pause(&self, position: u32) -> Flow {
         self.frame.set_position(position);
-        Flow::Stop(Stop::Paused)
+        Flow::Paused
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use core::task::Poll;
 
 use yuree_core::Fault;
-use yuree_core::vm::{Breakpoints, Fiber, Stop};
+use yuree_core::vm::{Breakpoints, Fiber};
 
 use super::State;
 use crate::executable::Executable;
@@ -20,29 +20,34 @@ pub(super) fn run_fiber<'s>(
     vectors: Vectors,
     state: &mut State,
 ) -> Result<Poll<()>, Fault> {
-    use crate::lift::{Outcome, Plans};
-    let plans = executable.plans();
-    loop {
-        if let (1, Some(plans), Some(frame)) = (state.is_at_nest, plans, fiber.frame()) {
-            let work = &mut state.work;
-            match plans.run(frame, vectors, &mut state.refusals)? {
-                Outcome::Paused => return Ok(Poll::Pending),
-                Outcome::Done { multiply_adds } => {
-                    work.lifted_nests += 1;
-                    work.multiply_adds = work.multiply_adds.saturating_add(multiply_adds);
-                }
-                Outcome::Refused => work.refused_nests += 1,
-                Outcome::NoPlan => {}
+    use crate::lift::Outcome;
+    let Some(plans) = executable.plans() else {
+        return interpret(fiber, Breakpoints::default(), vectors, &mut state.work);
+    };
+    let (was_at_nest, mut interpreted) = (state.is_at_nest != 0, Work::default());
+    let mut run_nest = || {
+        let (frame, work) = (fiber.frame().ok_or(Fault::WrongState)?, &mut state.work);
+        state.is_at_nest = 1;
+        match plans.run(frame, vectors, &mut state.refusals)? {
+            Outcome::Paused => return Ok(Poll::Pending),
+            Outcome::Done { multiply_adds } => {
+                work.lifted_nests += 1;
+                work.multiply_adds = work.multiply_adds.saturating_add(multiply_adds);
             }
-            (state.is_at_nest, state.refusals) = (0, 0);
+            Outcome::Refused => work.refused_nests += 1,
+            Outcome::NoPlan => {}
         }
-        let breakpoints = plans.map(Plans::breakpoints).unwrap_or_default();
-        match interpret(fiber, breakpoints, vectors, &mut state.work)? {
-            Stop::Returned => return Ok(Poll::Ready(())),
-            Stop::Paused => return Ok(Poll::Pending),
-            Stop::Breakpoint => state.is_at_nest = 1,
-        }
+        (state.is_at_nest, state.refusals) = (0, 0);
+        Ok(Poll::Ready(()))
+    };
+    if was_at_nest && run_nest()?.is_pending() {
+        return Ok(Poll::Pending);
     }
+    let mut breakpoints = plans.breakpoints();
+    breakpoints.handler = Some(&mut run_nest);
+    let progress = interpret(fiber, breakpoints, vectors, &mut interpreted);
+    state.work += interpreted;
+    progress
 }
 
 #[cfg(not(feature = "lifted"))]
@@ -52,8 +57,7 @@ pub(super) fn run_fiber<'s>(
     vectors: Vectors,
     state: &mut State,
 ) -> Result<Poll<()>, Fault> {
-    let stop = interpret(fiber, Breakpoints::default(), vectors, &mut state.work)?;
-    Ok(if stop == Stop::Returned { Poll::Ready(()) } else { Poll::Pending })
+    interpret(fiber, Breakpoints::default(), vectors, &mut state.work)
 }
 
 fn interpret(
@@ -61,13 +65,13 @@ fn interpret(
     mut breakpoints: Breakpoints<'_>,
     vectors: Vectors,
     work: &mut Work,
-) -> Result<Stop, Fault> {
+) -> Result<Poll<()>, Fault> {
     let mut microkernels = Microkernels::new(vectors);
-    let stop = fiber.run(&mut [&mut microkernels], &mut breakpoints);
+    let progress = fiber.run(&mut [&mut microkernels], &mut breakpoints);
     work.interpreted_branches += breakpoints.loop_iterations;
     if cfg!(feature = "microkernels") {
         work.microkernel_calls += microkernels.calls;
         work.multiply_adds = work.multiply_adds.saturating_add(microkernels.multiply_adds);
     }
-    stop
+    progress
 }

@@ -6,6 +6,7 @@ use core::cell::Cell;
 
 use yuree_core::vm::isa::Op;
 
+use super::choice::Choice;
 use super::constants::Constants;
 use super::node::{Form, Id, NONE, Node, Role, element_size, is_division, is_less_than};
 use super::rescale::{Multiplier, Rescale};
@@ -51,6 +52,24 @@ impl<'s> Graph<'s> {
 
     pub fn node(&self, id: Id) -> Node {
         self.nodes[usize::from(id)].get()
+    }
+
+    /// The arguments of `id`, as they were before they were put in lanes.
+    pub fn sources(&self, id: Id) -> [Id; 3] {
+        let node = self.node(id);
+        let mut arguments = node.arguments;
+        for argument in &mut arguments[..node.inputs().count()] {
+            let lanes = self.node(*argument);
+            if lanes.role == Role::SPLAT || lanes.role == Role::INDEX {
+                *argument = lanes.arguments[0];
+            }
+        }
+        arguments
+    }
+
+    /// The [sources](Graph::sources) of `id`, if it computes `op`.
+    pub fn arguments(&self, id: Id, op: Op) -> Option<[Id; 3]> {
+        (self.node(id).computes() == Some(op)).then(|| self.sources(id))
     }
 
     /// Whether some quotient or remainder was taken to be affine.
@@ -179,6 +198,8 @@ impl<'s> Graph<'s> {
         match node.op() {
             AndI32 if bits(a) == Some(0) => Some(a),
             AndI32 if bits(b) == Some(0) => Some(b),
+            SelectF32 | MinI32S if first.form == Form::VARYING => self.choice(node),
+            FpowiF32 if self.known(b) == Some(2) => self.compute(MulF32, 1, &[a, a]),
             SelectI32 | SelectI64 | SelectF32 | SelectF64 => {
                 Some(if bits(a)? != 0 { b } else { c })
             }
@@ -205,6 +226,15 @@ impl<'s> Graph<'s> {
         let arguments = [self.in_lanes(value)?, self.in_lanes(multiplier)?, self.in_lanes(shift)?];
         let node = Node::new(Role::RESCALE, Op::Block, Form::VARYING, 1, &arguments);
         self.push(node.with_register(form.bits()))
+    }
+
+    fn choice(&mut self, last: Node) -> Option<Id> {
+        let (choice, mut arguments) = Choice::recognise(self, last.op(), last.arguments)?;
+        for argument in arguments.iter_mut().filter(|it| **it != NONE) {
+            *argument = self.in_lanes(*argument)?;
+        }
+        let node = Node::new(Role::CHOICE, Op::Block, Form::VARYING, 1, &arguments);
+        self.push(node.with_register(choice as u16))
     }
 
     /// Floor division tests its dividend, its divisor and its remainder for being negative. In a

@@ -5,6 +5,7 @@
 //! strides, `nest` checks bounds and independence, and a kernel from [`crate::linalg`] or the
 //! general `strips` does the work. A nest that fails any check is simply interpreted.
 
+mod choice;
 mod constants;
 mod graph;
 mod liveness;
@@ -79,7 +80,10 @@ impl<'s> Plans<'s> {
         Ok(plans)
     }
 
-    pub fn breakpoints(self) -> Breakpoints<'s> {
+    pub fn breakpoints<'h>(self) -> Breakpoints<'h>
+    where
+        's: 'h,
+    {
         Breakpoints::new(self.0.array(4, self.0.record::<u32>().get() as usize))
     }
 

@@ -34,9 +34,13 @@ pub fn run<'s>(
     let (store, summary, registers) = (frame.object().store(), plan.summary(), frame.registers());
     store.fuel().spend(plan.nodes().len() as u64);
     let values = Values::new(store, plan)?;
-    let Some(Extent { grid, end }) = values.evaluate(registers) else {
-        return Ok(Outcome::Refused);
-    };
+    // An index has a stride for each lane of a wide vector.
+    let mut extent = None;
+    instructions.vectorise(
+        #[inline(always)]
+        || extent = values.evaluate(registers),
+    );
+    let Some(Extent { grid, end }) = extent else { return Ok(Outcome::Refused) };
     let steps = &plan.nodes()[summary.first_varying.into()..];
     // An input that is written moves, which must happen before any address is taken.
     for target in steps.iter().map(Cell::get).filter(|node| node.role == Role::STORE) {

@@ -36,6 +36,8 @@ impl Role {
     pub const STORE: Self = Self(10);
     /// A [`Rescale`](super::rescale::Rescale) of a value, by a multiplier and a shift.
     pub const RESCALE: Self = Self(11);
+    /// A [`Choice`](super::choice::Choice) among two or three values.
+    pub const CHOICE: Self = Self(12);
 
     pub fn is_load(self) -> bool {
         self == Self::LOAD || self == Self::OUTER_LOAD

@@ -5,6 +5,7 @@ use core::cell::Cell;
 use bytemuck::{Pod, Zeroable};
 use yuree_core::vm::isa::Op;
 
+use super::choice::Choice;
 use super::node::{Id, NONE, Node, Role, element_size};
 
 /// Zero for a body that is none of these.
@@ -77,9 +78,16 @@ impl Body<'_> {
                 == (Role::LOAD, target.register, size)
                 && self.uses(id) == 1
         };
+        let [a, b, _] = value.arguments;
+        if Choice::of(value) == Some(Choice::GreaterNumber) {
+            let is_fold = is_whole
+                && is_accumulator(a)
+                && self.uses(target.arguments[1]) == 1
+                && self.node(b).role != Role::SPLAT;
+            return is_fold.then_some(Pattern { accumulator: a, ..pattern(Shape::FOLD) });
+        }
         let combine = value.computes().filter(|&op| is_whole && folds(op))?;
         // Where both could be, the likelier accumulator is the one with the store's own index.
-        let [a, b, _] = value.arguments;
         let order = if self.node(b).arguments[0] == target.arguments[0] {
             [(b, a), (a, b)]
         } else {

@@ -123,8 +123,15 @@ impl<'s> Plan<'s> {
 fn mark_needed(graph: &[Cell<Node>], marks: &[Cell<Id>]) {
     let mark_inputs = |node: Node| node.inputs().for_each(|id| marks[usize::from(id)].set(0));
     for (node, mark) in graph.iter().map(Cell::get).zip(marks) {
-        let is_pure =
-            [Role::INPUT, Role::CONSTANT, Role::COMPUTE, Role::SPLAT, Role::INDEX, Role::RESCALE];
+        let is_pure = [
+            Role::INPUT,
+            Role::CONSTANT,
+            Role::COMPUTE,
+            Role::SPLAT,
+            Role::INDEX,
+            Role::RESCALE,
+            Role::CHOICE,
+        ];
         mark.set(if is_pure.contains(&node.role) && !node.divides() { NONE } else { 0 });
     }
     // A counter's step is the one argument that can come after its user.

@@ -3,7 +3,7 @@
 use yuree_core::vm::isa::Op;
 
 use super::graph::Graph;
-use super::node::{Id, Node, Role};
+use super::node::{Id, Node};
 
 /// With a longer shift than this, rounding twice differs from rounding once.
 const SHORT_SHIFT: u32 = 31;
@@ -108,17 +108,8 @@ impl Body<'_> {
         (tested == value && constants.iter().all(|&(id, it)| self.is(id, it))).then_some(())
     }
 
-    /// The arguments of `id`, if it computes `op`, as they were before they were put in lanes.
     fn arguments(&self, id: Id, op: Op) -> Option<[Id; 3]> {
-        let node = Some(self.0.node(id)).filter(|node| node.computes() == Some(op))?;
-        let mut arguments = node.arguments;
-        for argument in &mut arguments[..node.inputs().count()] {
-            let lanes = self.0.node(*argument);
-            if lanes.role == Role::SPLAT || lanes.role == Role::INDEX {
-                *argument = lanes.arguments[0];
-            }
-        }
-        Some(arguments)
+        self.0.arguments(id, op)
     }
 
     fn is(&self, id: Id, value: i64) -> bool {

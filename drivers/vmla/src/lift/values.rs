@@ -39,6 +39,7 @@ impl<'s> Values<'s> {
         Ok(Self { nodes: plan.nodes(), uniform: memory.array(0, uniform), affine, _memory: memory })
     }
 
+    #[inline(always)]
     pub fn evaluate(&self, registers: Registers<'_>) -> Option<Extent> {
         for (value, node) in self.uniform.iter().zip(self.nodes) {
             let node = node.get();
@@ -95,6 +96,7 @@ impl<'s> Values<'s> {
     }
 
     /// Adds the counter's loop to `grid`, and gives the counter and the value that ends the loop.
+    #[inline(always)]
     fn counter(&self, node: Node, grid: &mut Grid) -> Option<(Affine, i64)> {
         let [start, bound, step] = array_of(|it| self.signed(node.arguments[it]));
         (step > 0 && start < bound && (start >= 0 || !is_unsigned(node.op()))).then_some(())?;

@@ -69,6 +69,21 @@ impl<'a, const N: usize> Walker<'a, N> {
         here
     }
 
+    /// Gives `visit` each of the next `count` positions, with its number among them.
+    #[inline(always)]
+    pub fn take(&mut self, count: usize, mut visit: impl FnMut(usize, [isize; N])) {
+        // Most groups lie inside one row, where the offsets can stay in registers.
+        if !cfg!(bare) && self.inner_counter + count <= self.inner.size {
+            let (mut offsets, inner) = (self.advance_by(count), self.inner);
+            for index in 0..count {
+                visit(index, offsets);
+                step(&mut offsets, &inner, 1);
+            }
+        } else {
+            (0..count).for_each(|index| visit(index, self.advance()));
+        }
+    }
+
     /// Gives the offsets here, and moves on.
     #[inline(always)]
     pub fn advance(&mut self) -> [isize; N] {

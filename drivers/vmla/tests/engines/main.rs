@@ -6,6 +6,7 @@
 
 mod allocation;
 mod bodies;
+mod choices;
 #[path = "../common/mod.rs"]
 mod common;
 mod compare;
@@ -34,7 +35,7 @@ macro_rules! families {
 families!(lifts:
     regular::fill, regular::copy, regular::elementwise, regular::several_stores, regular::in_place,
     regular::outer_loads, regular::reduction, regular::requantisation,
-    regular::collapsed,
+    regular::collapsed, choices::choices, choices::greatest_of_rows, choices::small_powers,
 );
 families!(agrees:
     regular::collapsed_unevenly, regular::constant_requantisation, contractions::other_integers, contractions::irregular,

@@ -7,6 +7,7 @@ use yuree_core::Fault;
 use yuree_core::vm::isa::{Op, Scalar, ScalarVisitor};
 
 use super::lanes::{CHUNK, Lanes, Typed};
+use crate::lift::choice::{Choice, greater, greater_number, lesser};
 use crate::lift::rescale::Rescale;
 use crate::linalg::{InstructionSet, array_of};
 
@@ -40,6 +41,18 @@ impl<'s> Compute<'s> {
                 #[inline(always)]
                 |a, b, c| with_sign(false).apply(a, b, c),
             );
+        }
+    }
+
+    #[inline(never)]
+    pub fn choose(&self, choice: Choice) {
+        let inputs = [0, 1, 2];
+        match choice {
+            Choice::Lesser => self.map(inputs, |a, b, _: f32| lesser(a, b)),
+            Choice::Greater => self.map(inputs, |a, b, _: f32| greater(a, b)),
+            Choice::GreaterNumber => self.map(inputs, |a, b, _: f32| greater_number(a, b)),
+            Choice::ClampFloat => self.map(inputs, |it, low, high| greater(low, lesser(it, high))),
+            Choice::ClampInteger => self.map(inputs, |it: i32, low, high| it.max(low).min(high)),
         }
     }
 
@@ -79,18 +92,18 @@ impl<'s> Compute<'s> {
         f: impl Fn(A, B) -> Result<A, Fault>,
     ) -> Result<(), Fault> {
         let (a, b, output) = (self.input(0), self.input(second), self.output.typed(self.count));
-        // A value that belongs to a whole row comes in a run of equal lanes.
-        let mut last = None;
-        for lane in 0..self.count {
-            // SAFETY: this lane was checked.
-            let (a, b): (A, B) = unsafe { (a.get(lane), b.get(lane)) };
-            let operands = (a.to_register(), b.to_register());
-            let result = match last {
-                Some((known, result)) if known == operands => result,
-                _ => last.insert((operands, f(a, b)?)).1,
-            };
+        for first in (0..self.count).step_by(CHUNK) {
+            // SAFETY: this chunk starts among the lanes that were checked.
+            let (a, b): ([A; CHUNK], [B; CHUNK]) = unsafe { (a.chunk(first), b.chunk(first)) };
+            let mut results = [f(a[0], b[0])?; CHUNK];
+            // A value that belongs to a whole row comes in a run of equal lanes.
+            if !(are_equal(a) && are_equal(b)) {
+                for lane in 1..CHUNK.min(self.count - first) {
+                    results[lane] = f(a[lane], b[lane])?;
+                }
+            }
             // SAFETY: as above.
-            unsafe { output.set(lane, result) };
+            unsafe { output.set_chunk(first, results) };
         }
         Ok(())
     }
@@ -99,6 +112,12 @@ impl<'s> Compute<'s> {
     fn input<T: Pod>(&self, index: usize) -> Typed<'s, T> {
         self.inputs[index].typed(self.count)
     }
+}
+
+#[inline(always)]
+fn are_equal<T: Scalar>(chunk: [T; CHUNK]) -> bool {
+    let bits = chunk[0].to_register();
+    chunk.iter().fold(0, |differences, it| differences | (it.to_register() ^ bits)) == 0
 }
 
 impl ScalarVisitor for &Compute<'_> {

@@ -11,6 +11,7 @@ mod transfer;
 use yuree_core::Fault;
 use yuree_core::memory::{Buffer, Kind, Store};
 
+use super::choice::Choice;
 use super::nest::Nest;
 use super::node::{Id, NONE, Node, Role, element_size};
 use super::rescale::Rescale;
@@ -122,14 +123,15 @@ impl<'s> Strips<'_, 's> {
         }
         let (block, [a, b, c]) = (|| tile.block(node.operand), node.arguments);
         match node.role {
-            Role::COMPUTE | Role::RESCALE => {
+            Role::COMPUTE | Role::RESCALE | Role::CHOICE => {
                 let first = self.lanes_of(a);
                 let second = if b == NONE { first } else { self.lanes_of(b) };
                 let third = if c == NONE { first } else { self.lanes_of(c) };
                 let (inputs, output) = ([first, second, third], self.lanes(node));
                 let compute = Compute { inputs, output, count, instructions };
-                match node.role {
-                    Role::RESCALE => compute.rescale(Rescale::of(node)),
+                match (node.role, Choice::of(node)) {
+                    (Role::RESCALE, _) => compute.rescale(Rescale::of(node)),
+                    (_, Some(choice)) => compute.choose(choice),
                     _ => compute.apply(node.op())?,
                 }
             }
@@ -154,7 +156,7 @@ impl<'s> Strips<'_, 's> {
         }
         let term = node.arguments[usize::from(node.arguments[0] == pattern.accumulator)];
         transfer::fold(
-            node.op(),
+            node.computes(),
             tile.block(store.operand),
             self.lanes_of(term),
             self.instructions,

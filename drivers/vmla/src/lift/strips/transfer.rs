@@ -14,6 +14,7 @@ use yuree_core::vm::isa::Op;
 
 use super::lanes::{CHUNK, Lanes, Typed};
 use super::tiling::Block;
+use crate::lift::choice::greater_number;
 use crate::linalg::{InstructionSet, array_of};
 
 /// Dense rows go in chunks, then in a half chunk, and then singly.
@@ -175,22 +176,31 @@ fn gather_as<T: Pod, L: Pod + From<T>>(
     Ok(())
 }
 
-/// Combines each row of `terms` with the one element of that row of the block.
-pub fn fold(op: Op, block: Block<'_>, terms: Lanes<'_>, instructions: InstructionSet) {
+/// Combines each row of `terms` with the one element of that row of the block: by `op`, or with
+/// none as [`greater_number`] does.
+pub fn fold(op: Option<Op>, block: Block<'_>, terms: Lanes<'_>, instructions: InstructionSet) {
     instructions.vectorise(
         #[inline(always)]
         || match op {
-            Op::AddF32 => fold_with(block, terms, -0.0, |a: f32, b| a + b),
-            Op::AddI64 => fold_with(block, terms, 0, i64::wrapping_add),
-            Op::MinI32S => fold_with(block, terms, i32::MAX, i32::min),
-            Op::MaxI32S => fold_with(block, terms, i32::MIN, i32::max),
-            _ => fold_with(block, terms, 0, i32::wrapping_add),
+            // Of two zeros the first is kept, so then the order matters.
+            None => fold_with(block, terms, f32::NAN, greater_number, |it| it != 0.0),
+            Some(Op::AddF32) => fold_with(block, terms, -0.0, |a: f32, b| a + b, |_| true),
+            Some(Op::AddI64) => fold_with(block, terms, 0, i64::wrapping_add, |_| true),
+            Some(Op::MinI32S) => fold_with(block, terms, i32::MAX, i32::min, |_| true),
+            Some(Op::MaxI32S) => fold_with(block, terms, i32::MIN, i32::max, |_| true),
+            _ => fold_with(block, terms, 0, i32::wrapping_add, |_| true),
         },
     );
 }
 
 #[inline(always)]
-fn fold_with<T: Pod>(block: Block<'_>, terms: Lanes<'_>, neutral: T, combine: impl Fn(T, T) -> T) {
+fn fold_with<T: Pod>(
+    block: Block<'_>,
+    terms: Lanes<'_>,
+    neutral: T,
+    combine: impl Fn(T, T) -> T,
+    holds_in_any_order: impl Fn(T) -> bool,
+) {
     let (terms, grouped) = (terms.typed::<T>(block.len()), block.columns() / HALF);
     for (to, first) in block.rows::<T>(true) {
         let mut partial = [neutral; HALF];
@@ -200,8 +210,15 @@ fn fold_with<T: Pod>(block: Block<'_>, terms: Lanes<'_>, neutral: T, combine: im
                 let values: [T; HALF] = terms.chunk(first + group * HALF);
                 partial = array_of(|it| combine(partial[it], values[it]));
             }
-            let rest = (grouped * HALF..block.columns()).map(|column| terms.get(first + column));
-            to.write_unaligned(partial.into_iter().chain(rest).fold(to.read_unaligned(), &combine));
+            for distance in [4, 2, 1].into_iter().filter(|&it| it < HALF) {
+                partial = array_of(|it| combine(partial[it], partial[(it ^ distance) % HALF]));
+            }
+            let (total, done) = match holds_in_any_order(partial[0]) {
+                true => (combine(to.read_unaligned(), partial[0]), grouped * HALF),
+                false => (to.read_unaligned(), 0),
+            };
+            let rest = (done..block.columns()).map(|column| terms.get(first + column));
+            to.write_unaligned(rest.fold(total, &combine));
         }
     }
 }

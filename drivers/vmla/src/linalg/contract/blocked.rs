@@ -6,7 +6,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::pack::{DEPTH, Line, Stretch};
+use super::pack::{DEPTH, Line, Stretch, Term};
 use super::{A, Arithmetic, B, C, Method, Problem, SUM_SIZE};
 use super::{accumulate, accumulate_vector, read};
 use crate::linalg::simd::{MOST_WIDTH, Simd};
@@ -47,6 +47,12 @@ impl Method for Blocked {
         let mut first_panel = tasks.start / tiles % panel_count;
         let first_term = tasks.start / tiles / panel_count * stretch_length as u64;
 
+        // A whole panel that is a narrow band of a matrix, whose rows the processor does not foresee.
+        let streams = !cfg!(bare)
+            && columns.strides[B] == M::SIZE
+            && columns.size == width
+            && problem.run().strides[B] > width as isize * M::SIZE;
+
         let mut table = [MaybeUninit::uninit(); 2 * DEPTH];
         let mut room = Aligned([MaybeUninit::<u32>::uninit(); PANEL_BYTES / 4]);
         // SAFETY: both types are uninitialised memory.
@@ -57,6 +63,12 @@ impl Method for Blocked {
             let table = &mut table[..(depth - done).min(stretch_length as u64) as usize];
             let stretch = Stretch::new(problem, &mut terms, table);
 
+            // After the last stretch, the next workgroup is likely to want the next columns.
+            let ahead = match depth - done <= stretch_length as u64 {
+                true => width as isize * M::SIZE - stretch.terms[0].offsets[B],
+                false => problem.run().strides[B].wrapping_mul(stretch_length as isize),
+            };
+
             let mut panel_walker = Walker::new(&panels, first_panel);
             for _ in core::mem::take(&mut first_panel)..panel_count {
                 let size = width.min(columns.size - panel_walker.inner_position() * width);
@@ -65,16 +77,26 @@ impl Method for Blocked {
                 // SAFETY: these columns and terms are positions of the problem.
                 unsafe { stretch.pack_panel::<S, M>(simd, corner[B], columns, lines, panel) };
 
+                let share = stretch.terms.len().div_ceil(tiles.min(DEPTH as u64) as usize);
+                let mut to_prefetch =
+                    stretch.terms[..if streams { stretch.terms.len() } else { 0 }].chunks(share);
+
                 let mut row_walker = Walker::new(&rows, first_row);
                 for first in (core::mem::take(&mut first_row)..row_count).step_by(ROWS) {
                     // Past the last row the walker starts again, so the spare ones are in bounds.
                     let count = (row_count - first).min(ROWS as u64) as usize;
                     let mut tile =
                         Tile { a: [corner[A]; ROWS], c: [corner[C]; ROWS], count, columns };
-                    for row in 0..ROWS {
-                        let [a, _, c] = row_walker.advance();
-                        tile.a[row] = corner[A].wrapping_offset(a);
-                        tile.c[row] = corner[C].wrapping_offset(c);
+                    row_walker.take(
+                        ROWS,
+                        #[inline(always)]
+                        |row, [a, _, c]| {
+                            tile.a[row] = corner[A].wrapping_offset(a);
+                            tile.c[row] = corner[C].wrapping_offset(c);
+                        },
+                    );
+                    if let Some(terms) = to_prefetch.next() {
+                        prefetch::<S, M>(simd, corner[B].wrapping_offset(ahead), terms);
                     }
                     // SAFETY: the tile's rows are positions of the problem, and the panel was packed
                     // for this stretch and these columns.
@@ -99,6 +121,17 @@ impl Method for Blocked {
             }
         }
         Ok(())
+    }
+}
+
+/// Asks for the panel's columns at each of `terms`, while a tile keeps the arithmetic busy.
+#[inline(always)]
+fn prefetch<S: Simd, M: Arithmetic>(simd: S, first: *const u8, terms: &[Term]) {
+    const CACHE_LINE: usize = 64;
+    for term in terms {
+        for byte in (0..S::TILE_VECTORS * S::WIDTH * M::SIZE as usize).step_by(CACHE_LINE) {
+            simd.prefetch_later(first.wrapping_offset(term.offsets[B]).wrapping_add(byte));
+        }
     }
 }
 

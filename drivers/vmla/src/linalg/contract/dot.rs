@@ -3,9 +3,11 @@
 
 use bytemuck::Zeroable;
 
-use super::{A, Arithmetic, B, C, Factor, Method, Problem, accumulate};
+use super::{
+    A, Arithmetic, B, C, Factor, Method, Problem, SUM_SIZE, accumulate, accumulate_vector,
+};
 use crate::linalg::simd::{MOST_WIDTH, Simd};
-use crate::linalg::walk::{Walker, positions};
+use crate::linalg::walk::{Axis, Walker, positions};
 use crate::linalg::{Pace, Paused};
 
 /// The longest run in one task.
@@ -29,16 +31,22 @@ impl Method for Dot {
         let mut first_piece = tasks.start % piece_count;
         let first_output = tasks.start / piece_count * S::WIDTH as u64;
         let mut outputs = Walker::new(&problem.kept, first_output);
+        let row = problem.kept.last().copied().unwrap_or(Axis::SINGLE);
         let mut terms = Walker::new(&pieces, first_piece);
 
         for first in (first_output..output_count).step_by(S::WIDTH) {
+            let is_row = problem.kept.len() == 1 || outputs.inner_position() + S::WIDTH <= row.size;
             // Past the last output the walker starts again, so the spare ones are in bounds too.
             let mut group = [problem.firsts; MOST_WIDTH];
             let group = &mut group[..S::WIDTH];
-            for output in &mut *group {
-                *output = problem.at(outputs.advance());
-            }
-            let shares_a = group.iter().all(|output| output[A] == group[0][A]);
+            outputs.take(
+                S::WIDTH,
+                #[inline(always)]
+                |output, offsets| group[output] = problem.at(offsets),
+            );
+            let count = (output_count - first).min(S::WIDTH as u64) as usize;
+            let shares_a = is_row && row.strides[A] == 0;
+            let is_dense = is_row && row.strides[C] == SUM_SIZE;
             for _ in core::mem::take(&mut first_piece)..piece_count {
                 let length = PIECE.min(run.size - terms.inner_position() * PIECE);
                 let piece = Piece { offsets: terms.advance(), length, factors: problem.factors };
@@ -48,12 +56,13 @@ impl Method for Dot {
                         true => piece.multiply::<S, M, true>(simd, group),
                         false => piece.multiply::<S, M, false>(simd, group),
                     };
-                    for (output, sum) in group
-                        .iter()
-                        .zip(bytemuck::cast_slice(&sums))
-                        .take((output_count - first).min(S::WIDTH as u64) as usize)
-                    {
-                        accumulate::<M>(output[C], *sum);
+                    if is_dense {
+                        accumulate_vector::<S, M>(simd, group[0][C], 0..count, sums[0]);
+                    } else {
+                        for (output, sum) in group[..count].iter().zip(bytemuck::cast_slice(&sums))
+                        {
+                            accumulate::<M>(output[C], *sum);
+                        }
                     }
                 }
                 pace.finish_task(length * S::WIDTH)?;

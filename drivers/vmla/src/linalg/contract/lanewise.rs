@@ -4,8 +4,8 @@
 
 use super::{A, Arithmetic, B, C, Factor, Method, Problem, accumulate_vector};
 use crate::linalg::simd::Simd;
-use crate::linalg::walk::{Axis, Walker, positions};
-use crate::linalg::{Pace, Paused};
+use crate::linalg::walk::{Axes, Axis, Walker, positions};
+use crate::linalg::{Pace, Paused, array_of};
 
 /// Vectors that are summed side by side, to hide the latency of each sum.
 const VECTORS: usize = 4;
@@ -14,6 +14,16 @@ const DEPTH: usize = 32;
 
 pub struct Lanewise;
 
+/// The outputs whose vectors have the same lanes wanted.
+struct Part {
+    /// Of the first vector.
+    offsets: [isize; 3],
+    /// The vectors, with the other kept axes innermost: a depthwise filter is still along those.
+    vectors: Axes<3>,
+    /// How many lanes at the start of each vector belong to the one before.
+    overlap: usize,
+}
+
 impl Method for Lanewise {
     #[inline(always)]
     fn run<S: Simd, M: Arithmetic>(
@@ -21,17 +31,26 @@ impl Method for Lanewise {
         problem: &Problem,
         pace: &mut Pace<'_>,
     ) -> Result<(), Paused> {
-        let mut vectors = problem.kept.clone();
-        let lanes = vectors.pop().unwrap_or(Axis::SINGLE);
-        vectors.extend([lanes.in_steps_of(S::WIDTH)]);
+        let (&lanes, others) = problem.kept.split_last().unwrap_or((&Axis::SINGLE, &[]));
+        let (whole, rest) = (lanes.size / S::WIDTH, lanes.size % S::WIDTH);
         // With one lane, dense and still are the same.
         let is_dense = |which: usize| S::WIDTH == 1 || lanes.strides[which] != 0;
-        match (is_dense(A), is_dense(B)) {
-            (true, true) => run::<S, M, true, true>(simd, problem, &vectors, pace),
-            (true, false) => run::<S, M, true, false>(simd, problem, &vectors, pace),
-            (false, true) => run::<S, M, false, true>(simd, problem, &vectors, pace),
-            (false, false) => run::<S, M, false, false>(simd, problem, &vectors, pace),
+        let parts = [(0, whole, 0), (lanes.size - S::WIDTH, 1, S::WIDTH - rest)];
+        for &(first, size, overlap) in &parts[..1 + usize::from(rest != 0)] {
+            let mut vectors = Axes::from_iter(others.iter().copied());
+            let along_lanes = Axis { size, ..lanes.in_steps_of(S::WIDTH) };
+            let is_innermost = others.last().is_none_or(|it| it.size < VECTORS && it.size < size);
+            vectors.insert(if is_innermost { others.len() } else { 0 }, along_lanes).ok();
+            let offsets = array_of(|it| lanes.strides[it] * first as isize);
+            let part = &Part { offsets, vectors, overlap };
+            match (is_dense(A), is_dense(B)) {
+                (true, true) => run::<S, M, true, true>(simd, problem, part, pace),
+                (true, false) => run::<S, M, true, false>(simd, problem, part, pace),
+                (false, true) => run::<S, M, false, true>(simd, problem, part, pace),
+                (false, false) => run::<S, M, false, false>(simd, problem, part, pace),
+            }?;
         }
+        Ok(())
     }
 }
 
@@ -39,49 +58,57 @@ impl Method for Lanewise {
 fn run<S: Simd, M: Arithmetic, const DENSE_A: bool, const DENSE_B: bool>(
     simd: S,
     problem: &Problem,
-    vectors: &[Axis<3>],
+    part: &Part,
     pace: &mut Pace<'_>,
 ) -> Result<(), Paused> {
-    let (vector_count, depth) = (positions(vectors), positions(&problem.summed));
+    let (vector_count, depth) = (positions(&part.vectors), positions(&problem.summed));
     let groups = vector_count.div_ceil(VECTORS as u64);
     let tasks = pace.phase(depth.div_ceil(DEPTH as u64) * groups);
     let mut first_vector = tasks.start % groups * VECTORS as u64;
     let first_term = tasks.start / groups * DEPTH as u64;
     let mut terms = Walker::new(&problem.summed, first_term);
     let mut table = [[0; 2]; DEPTH];
-    let (factors, lanes) = (problem.factors, problem.kept.last().copied().unwrap_or(Axis::SINGLE));
+    let (factors, firsts) = (problem.factors, problem.at(part.offsets));
 
     for done in (first_term..depth).step_by(DEPTH) {
         let table = &mut table[..(depth - done).min(DEPTH as u64) as usize];
-        for entry in &mut *table {
-            let [a, b, _] = terms.advance();
-            *entry = [a, b];
-        }
-        let mut outputs = Walker::new(vectors, first_vector);
+        terms.take(
+            table.len(),
+            #[inline(always)]
+            |term, [a, b, _]| table[term] = [a, b],
+        );
+        let mut outputs = Walker::new(&part.vectors, first_vector);
         for first in (core::mem::take(&mut first_vector)..vector_count).step_by(VECTORS) {
             // Past the last vector the walker starts again, so the spare ones are in bounds too.
-            let mut group = [problem.firsts; VECTORS];
-            let mut overlaps = [0; VECTORS];
-            unrolled!(index in VECTORS => {
-                let overlap = ((outputs.inner_position() + 1) * S::WIDTH).saturating_sub(lanes.size);
-                let (offsets, back) = (outputs.advance(), overlap as isize);
-                let offset = |which: usize| offsets[which] - back * lanes.strides[which];
-                (group[index], overlaps[index]) = (problem.at([offset(A), offset(B), offset(C)]), overlap);
+            let mut group = [firsts; VECTORS];
+            outputs.take(VECTORS, #[inline(always)] |index, offsets| {
+                unrolled!(which in 3 => group[index][which] = firsts[which].wrapping_offset(offsets[which]));
             });
             let mut sums = [simd.splat(M::EMPTY_SUM); VECTORS];
             // SAFETY: each vector is `WIDTH` positions of the problem, dense in `c` and as the
             // constants say in `a` and `b`.
             unsafe {
-                for term in &*table {
-                    unrolled!(index in VECTORS => {
-                        let output = group[index];
-                        let a = read::<S, M, DENSE_A>(simd, factors[A], output[A].offset(term[A]));
-                        let b = read::<S, M, DENSE_B>(simd, factors[B], output[B].offset(term[B]));
-                        sums[index] = M::multiply_add(simd, a, b, sums[index]);
-                    });
+                let a = |index: usize, term: &[isize; 2]| group[index][A].offset(term[A]);
+                let b = |index: usize, term: &[isize; 2]| group[index][B].offset(term[B]);
+                if DENSE_A && DENSE_B && group.iter().all(|it| it[B] == group[0][B]) {
+                    for term in &*table {
+                        let b = M::read_lanes(simd, factors[B], b(0, term));
+                        unrolled!(index in VECTORS => {
+                            let a = M::read_lanes(simd, factors[A], a(index, term));
+                            sums[index] = M::multiply_add(simd, a, b, sums[index]);
+                        });
+                    }
+                } else {
+                    for term in &*table {
+                        unrolled!(index in VECTORS => {
+                            let a = read::<S, M, DENSE_A>(simd, factors[A], a(index, term));
+                            let b = read::<S, M, DENSE_B>(simd, factors[B], b(index, term));
+                            sums[index] = M::multiply_add(simd, a, b, sums[index]);
+                        });
+                    }
                 }
                 unrolled!(index in VECTORS => if first + (index as u64) < vector_count {
-                    accumulate_vector::<S, M>(simd, group[index][C], overlaps[index]..S::WIDTH, sums[index]);
+                    accumulate_vector::<S, M>(simd, group[index][C], part.overlap..S::WIDTH, sums[index]);
                 });
             }
             pace.finish_task(table.len() * VECTORS * S::WIDTH)?;

@@ -57,6 +57,7 @@ impl Simd for Avx2 {
 
     intrinsics! {
         prefetch(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        prefetch_later(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         splat(word: u32) -> __m256i { _mm256_set1_epi32(word as i32) }
         widen(bytes: i64) -> __m256i { _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(bytes)) }
         widen_pairs(bytes: __m128i) -> __m256i { _mm256_cvtepi8_epi16(bytes) }

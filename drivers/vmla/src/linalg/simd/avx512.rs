@@ -59,6 +59,7 @@ impl Simd for Avx512 {
 
     intrinsics! {
         prefetch(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        prefetch_later(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         splat(word: u32) -> __m512i { _mm512_set1_epi32(word as i32) }
         widen(bytes: __m128i) -> __m512i { _mm512_cvtepi8_epi32(bytes) }
         widen_pairs(bytes: __m256i) -> __m512i { _mm512_cvtepi8_epi16(bytes) }

@@ -179,6 +179,10 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn prefetch(self, _address: *const u8) {}
 
+    /// As [`Simd::prefetch`], into the second cache.
+    #[inline(always)]
+    fn prefetch_later(self, _address: *const u8) {}
+
     /// Reads only `lanes` of the vector at `from`, which the caller vouches for. The rest are zero.
     #[inline(always)]
     unsafe fn read_some(self, from: *const u8, lanes: Range<usize>) -> Self::Vector {
