@@ -1,4 +1,4 @@
-"""Prints the median nanoseconds that LiteRT's default kernels take for one call, on one thread."""
+"""Prints the mean nanoseconds that LiteRT's default kernels take for one call, on one thread."""
 
 import statistics
 import sys
@@ -19,7 +19,7 @@ def main(model: str, sample: str) -> None:
         started = time.perf_counter_ns()
         interpreter.invoke()
         times.append(time.perf_counter_ns() - started)
-    print(statistics.median(times))
+    print(statistics.fmean(times))
 
 
 if __name__ == "__main__":

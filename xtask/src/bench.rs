@@ -18,8 +18,8 @@ use crate::models::ModelsOption;
 use crate::workspace::Workspace;
 
 const REQUIREMENTS: &str = include_str!("../bench/requirements.txt");
-/// The runtimes take turns, so that a change in the machine's load reaches them all.
-const ROUNDS: usize = 3;
+/// The runtimes take turns, and each keeps its best round: a busy neighbour only ever adds time.
+const ROUNDS: usize = 5;
 /// A call that takes longer than this is timed once.
 const SLOW_NS: f64 = 2e9;
 
@@ -85,12 +85,7 @@ fn measure(case: &Case, runners: Vec<contestants::Runner<'_>>) -> Result<table::
         }
     }
     Ok(CONTESTANTS.map(|contestant| {
-        let own = samples.iter_mut().filter(|(runner, _)| runner.entry.contestant == contestant);
-        own.map(|(_, times)| median(times)).min_by(f64::total_cmp)
+        let own = samples.iter().filter(|(runner, _)| runner.entry.contestant == contestant);
+        own.flat_map(|(_, times)| times).copied().min_by(f64::total_cmp)
     }))
-}
-
-fn median(values: &mut [f64]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

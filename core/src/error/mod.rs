@@ -37,9 +37,9 @@ pub enum Error {
     /// No device runs the module's kernels.
     NoDevice {
         /// The executable formats that the module holds.
-        formats: Text<30>,
+        formats: Text<26>,
         /// The formats that the devices at hand run.
-        supported: Text<86>,
+        supported: Text<91>,
     },
     /// No driver of this build has that name.
     UnknownDriver {

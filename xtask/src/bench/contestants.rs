@@ -92,7 +92,7 @@ pub struct Runner<'r> {
 /// What `yuree bench --json` prints.
 #[derive(Deserialize)]
 pub struct Details {
-    median_ns: f64,
+    mean_ns: f64,
     pub load_ns: f64,
     pub peak_arena_bytes: u64,
     #[serde(default)]
@@ -140,7 +140,7 @@ impl Runner<'_> {
     /// Nanoseconds for one call.
     pub fn time(&self) -> Result<f64> {
         match self.entry.contestant {
-            Vmla | VmlaOnTwoThreads | Cpu => Ok(report(&mut self.yuree("bench"))?.median_ns),
+            Vmla | VmlaOnTwoThreads | Cpu => Ok(report(&mut self.yuree("bench"))?.mean_ns),
             Vmvx | TunedVmvx | LlvmCpu => {
                 let mut command = self.upstream("iree-benchmark-module");
                 command.args(["--benchmark_format=json", "--benchmark_min_time=0.2s"]);

@@ -64,5 +64,5 @@ pub fn greater(a: f32, b: f32) -> f32 {
 
 #[inline(always)]
 pub fn greater_number(a: f32, b: f32) -> f32 {
-    if b.is_nan() { a } else { greater(a, b) }
+    if (a >= b) | b.is_nan() { a } else { b }
 }
