@@ -23,7 +23,7 @@ use core::cell::Cell;
 
 use yuree_core::Fault;
 use yuree_core::format::Function;
-use yuree_core::memory::{Handle, Kind, Owned, Slot, Slots};
+use yuree_core::memory::{Handle, Kind, Owned, Slot};
 use yuree_core::vm::{Breakpoints, Frame, Instance};
 
 use crate::Vectors;
@@ -74,7 +74,8 @@ impl<'s> Plans<'s> {
         let known = store.allocate(Kind::PRIVATE, 0, KNOWN_PLANS)?;
         for (chain, index) in plans.object().slots().iter().zip(0..) {
             let function = module.function(index).ok_or(Fault::OutOfBounds)?;
-            let obstacle = plans.lift(&function, chain, known.slots())?;
+            let obstacle = plans.lift(&function, chain)?;
+            Site::move_down(chain, known.slots())?;
             plans.obstacles()[index as usize].set(obstacle);
         }
         Ok(plans)
@@ -120,12 +121,7 @@ impl<'s> Plans<'s> {
         Ok(outcome)
     }
 
-    fn lift(
-        self,
-        function: &Function<'s>,
-        mut chain: Slot<'s>,
-        known: Slots<'s>,
-    ) -> Result<Obstacle, Fault> {
+    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<Obstacle, Fault> {
         let (store, code) = (self.0.store(), function.code);
         let Some(liveness) = Liveness::of(store, function)? else { return Ok(Obstacle::TOO_LARGE) };
         let (blocks, registers) = (liveness.block_count(), usize::from(function.registers));
@@ -168,7 +164,7 @@ impl<'s> Plans<'s> {
                     obstacle = Obstacle::TOO_LARGE;
                     continue;
                 };
-                let site = Site::new(offset, plan.shared(known))?;
+                let site = Site::new(offset, *plan)?;
                 chain.set(*site);
                 chain = site.next();
                 self.breakpoints().insert(function.offset + offset);

@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
 use yuree_core::Fault;
-use yuree_core::memory::{Handle, Owned, Slot, Slots, Store};
+use yuree_core::memory::{Handle, Owned, Slot, Slots, Span, Store};
 
 use super::node::{Form, Id, NONE, Node, Role};
 use super::pattern::Pattern;
@@ -27,6 +27,18 @@ impl<'s> Site<'s> {
         let site: Owned<Self> = plan.0.store().create(header, 0, 2)?;
         site.object().slot(1).set(plan);
         Ok(site)
+    }
+
+    /// Makes the sites of `chain` again, now that the analysis has freed the memory below them,
+    /// which would otherwise stay a hole too small for a tensor. Equal plans become one.
+    pub fn move_down(mut chain: Slot<'s>, known: Slots<'s>) -> Result<(), Fault> {
+        let mut rest = chain.take();
+        while let Some(old) = rest.map(Owned::assume::<Self>) {
+            let site = Self::new(old.header(), old.plan()?.kept_among(known)?)?;
+            chain.set(*site);
+            (chain, rest) = (site.next(), old.next().take());
+        }
+        Ok(())
     }
 
     pub fn header(self) -> u32 {
@@ -99,23 +111,21 @@ impl<'s> Plan<'s> {
         self.0.array(size_of::<Summary>(), self.summary().node_count.into())
     }
 
-    /// An equal plan among `known`, or else this one, which takes its place there.
-    pub fn shared(self, known: Slots<'s>) -> Self {
-        let contents = |plan: Self| {
-            let words = (size_of::<Summary>() + size_of_val(plan.nodes())) / 4;
-            plan.0.array::<u32>(0, words)
-        };
-        let hash = contents(self)
-            .iter()
-            .fold(0u32, |hash, it| hash.wrapping_mul(31).wrapping_add(it.get()));
+    /// An equal plan among `known`, or else a copy of this one, which takes its place there.
+    fn kept_among(self, known: Slots<'s>) -> Result<Self, Fault> {
+        let words = self.words();
+        let hash = words.iter().fold(0u32, |hash, it| hash.wrapping_mul(31).wrapping_add(it.get()));
         let place = known.at(hash as usize % known.iter().len());
-        match place.require() {
-            Ok(other) if contents(other) == contents(self) => other,
-            _ => {
-                place.set(self);
-                self
-            }
+        if !place.require().is_ok_and(|other: Self| other.words() == words) {
+            let copy = self.0.store().allocate(Self::KIND, size_of_val(words) as u64, 0)?;
+            Span::of_cells(copy.array::<u32>(0, words.len())).copy_from(Span::of_cells(words))?;
+            place.put(Some(copy));
         }
+        place.require()
+    }
+
+    fn words(self) -> &'s [Cell<u32>] {
+        self.0.array(0, (size_of::<Summary>() + size_of_val(self.nodes())) / 4)
     }
 }
 

@@ -7,6 +7,7 @@ mod calls;
 #[cfg(feature = "vmla")]
 mod compile;
 mod files;
+#[cfg_attr(not(feature = "vmla"), allow(dead_code, reason = "most tests need a driver"))]
 mod harness;
 #[cfg(feature = "vmla")]
 mod inspect;
