@@ -89,6 +89,12 @@ pub struct Lanes<'s> {
 }
 
 impl<'s> Lanes<'s> {
+    /// For reading: the first chunk stands for all, if `is_even`.
+    #[inline(always)]
+    pub fn repeating_if(self, is_even: bool) -> Self {
+        Self { mask: if is_even { 0 } else { self.mask }, ..self }
+    }
+
     /// Sets the first chunk, which is all of a uniform value.
     pub fn fill(self, bits: u64) {
         // SAFETY: `typed` checks the lanes.

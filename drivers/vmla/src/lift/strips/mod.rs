@@ -1,7 +1,7 @@
 //! Runs any body in strips: each of its operations in turn, over many iterations at once.
 //!
 //! An operation runs again only when a loop that it depends on has moved, so per-channel values are
-//! computed once for all pixels.
+//! computed once for all pixels. One that depends on no loop of the strip fills a single chunk.
 
 mod compute;
 mod lanes;
@@ -81,8 +81,8 @@ pub fn run<'s>(
         Some(buffer) => buffer.span(),
         None => on_stack.zeroed(Scratch::bytes_for(room, lanes)),
     };
-    let scratch = Scratch::new(memory, room.splats, lanes);
-    match (Strips { nest, scratch, instructions, mode, folds }).run(&mut tiling, pace) {
+    let (scratch, loops) = (Scratch::new(memory, room.splats, lanes), tiling.loops_inside());
+    match (Strips { nest, scratch, loops, instructions, mode, folds }).run(&mut tiling, pace) {
         Err(Halt::Fault(_)) if mode == Mode::Rehearse => Err(Halt::Refused),
         outcome => outcome,
     }
@@ -91,6 +91,8 @@ pub fn run<'s>(
 struct Strips<'r, 's> {
     nest: &'r Nest<'r, 's>,
     scratch: Scratch<'s>,
+    /// A bit for each loop that moves within a strip.
+    loops: u8,
     instructions: InstructionSet,
     mode: Mode,
     folds: bool,
@@ -117,11 +119,16 @@ impl<'s> Strips<'_, 's> {
 
     #[inline(always)]
     fn step(&self, id: Id, node: Node, tile: &Tiling<'_, 's>) -> Result<(), Halt> {
-        let (count, instructions) = (tile.lanes(), self.instructions);
+        let (is_even, instructions) = (self.is_even(node), self.instructions);
+        let count = if is_even { CHUNK } else { tile.lanes() };
         if self.folds && self.fold_step(id, node, tile) {
             return Ok(());
         }
-        let (block, [a, b, c]) = (|| tile.block(node.operand), node.arguments);
+        let [a, b, c] = node.arguments;
+        let block = || match tile.block(node.operand) {
+            block if is_even => block.first_repeated(CHUNK),
+            block => block,
+        };
         match node.role {
             Role::COMPUTE | Role::RESCALE | Role::CHOICE => {
                 let first = self.lanes_of(a);
@@ -179,11 +186,18 @@ impl<'s> Strips<'_, 's> {
 
     #[inline(always)]
     fn lanes_of(&self, id: Id) -> Lanes<'s> {
-        self.lanes(self.nest.values.node(id))
+        let node = self.nest.values.node(id);
+        self.lanes(node).repeating_if(self.is_even(node))
     }
 
     #[inline(always)]
     fn lanes(&self, node: Node) -> Lanes<'s> {
         self.scratch.lanes(node.slot, node.words, node.role == Role::SPLAT)
+    }
+
+    /// Whether all the lanes of `node` are the same.
+    #[inline(always)]
+    fn is_even(&self, node: Node) -> bool {
+        node.loops & self.loops == 0
     }
 }

@@ -98,6 +98,12 @@ impl<'t, 's> Tiling<'t, 's> {
         self.levels[self.row_level].step * self.levels[self.column_level].step
     }
 
+    /// A bit for each loop that moves within a tile.
+    pub fn loops_inside(&self) -> u8 {
+        let inside = self.levels.iter().filter(|level| level.step > 1);
+        inside.fold(0, |loops, level| loops | level.dim.loops)
+    }
+
     pub fn tile_count(&self) -> u64 {
         self.levels.iter().map(|level| level.dim.size.div_ceil(level.step) as u64).product()
     }
@@ -166,6 +172,12 @@ impl Block<'_> {
             return self;
         }
         Self { rows: 1, columns: self.rows * self.columns, ..self }
+    }
+
+    /// The first element, `count` times over.
+    #[inline(always)]
+    pub fn first_repeated(self, count: usize) -> Self {
+        Self { rows: 1, columns: count, row_stride: 0, column_stride: 0, ..self }
     }
 
     #[inline(always)]
