@@ -1,6 +1,7 @@
 //! `cargo xtask c` and `cargo xtask header`
 
 use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
@@ -8,10 +9,13 @@ use fs_err as fs;
 
 use crate::cross::Target;
 use crate::drivers::Drivers;
+use crate::iree::Tools;
 use crate::library::{FOLDER, HEADER, Library};
 use crate::process::Run;
 use crate::workspace::Workspace;
+use crate::{models, static_kernels};
 
+const DIGITS: &str = "examples/digits/digits.mlir";
 const LINTED_TARGETS: [&str; 2] = ["thumbv6m-none-eabi", "wasm32-unknown-unknown"];
 
 #[derive(clap::Args)]
@@ -39,13 +43,14 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
     let drivers = drivers.on(&target)?;
     let files =
         Library { target: &target, drivers: &drivers, without: &[] }.build(workspace, "dev")?;
-    let compiled = |source: &str| -> Result<Command> {
+    let compiled = |source: &str, objects: &[PathBuf]| -> Result<Command> {
         let program = workspace.target("c/program");
         Command::new(env::var_os("CC").unwrap_or_else(|| "cc".into()))
             .current_dir(workspace.root())
             .args(["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", source])
             .args(drivers.names().map(|name| format!("-DHAS_{}", name.to_uppercase())))
             .arg(format!("-I{FOLDER}/include"))
+            .args(objects)
             .arg(&files[0])
             .args(["-lm", "-ldl", "-lpthread", "-o"])
             .arg(&program)
@@ -54,8 +59,15 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
         command.current_dir(workspace.root());
         Ok(command)
     };
-    compiled("platform/c/tests/api.c")?.run()?;
-    let printed = compiled("examples/c/main.c")?.arg("examples/digits/digits.vmfb").read()?;
+    compiled("platform/c/tests/api.c", &[])?.run()?;
+    if drivers.contains("cpu") {
+        let (tools, model) = (Tools::install(workspace)?, workspace.root().join(DIGITS));
+        let folder = static_kernels::compile(workspace, &tools, &model, static_kernels::HOST)?;
+        let mut linked =
+            compiled("platform/c/tests/linked.c", &[folder.join(static_kernels::OBJECT)])?;
+        linked.arg(folder.join(models::MODULE)).run()?;
+    }
+    let printed = compiled("examples/c/main.c", &[])?.arg("examples/digits/digits.vmfb").read()?;
     print!("{printed}");
     ensure!(printed.starts_with("digit 3,"), "the C example did not read its drawing as a 3");
     Ok(())

@@ -2,7 +2,6 @@
 
 pub mod catalogue;
 pub mod image;
-mod kernels;
 pub mod qemu;
 
 use std::path::{Path, PathBuf};

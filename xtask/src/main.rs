@@ -19,6 +19,7 @@ mod models;
 mod package;
 mod process;
 mod size;
+mod static_kernels;
 mod test;
 mod wasm;
 mod workspace;

@@ -10,12 +10,11 @@ use object::read::elf::{ElfFile32, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
 use super::catalogue::Firmware;
-use super::kernels;
 use crate::cross::Target;
 use crate::iree::{Tools, VMVX_FLAGS};
-use crate::models;
 use crate::process::Run;
 use crate::workspace::Workspace;
+use crate::{models, static_kernels};
 
 pub struct Image {
     pub firmware: &'static Firmware,
@@ -50,8 +49,10 @@ impl Image {
             };
             let tools = Tools::install(workspace)?;
             let module = if firmware.has("native") {
-                let folder = kernels::for_cortex_m4(workspace, &tools, source)?;
-                cargo.env("KERNELS", folder.join(kernels::OBJECT));
+                let model = models::tosa(workspace, &tools, source)?;
+                let folder =
+                    static_kernels::compile(workspace, &tools, &model, static_kernels::CORTEX_M4)?;
+                cargo.env("KERNELS", folder.join(static_kernels::OBJECT));
                 folder.join(models::MODULE)
             } else {
                 models::module(workspace, &tools, source, VMVX_FLAGS)?
