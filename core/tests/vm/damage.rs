@@ -107,7 +107,8 @@ fn survives_damage(sound: &[u8], expected: &str) {
     let seeds = std::env::var("YUREE_TEST_CASES").map_or(10_000, |text| text.parse().unwrap());
     let mut arena = vec![0; 256 << 10];
     let (mut refused, mut failed, mut finished) = (0, 0, 0);
-    for seed in 0..seeds {
+    // Fewer would not reach each of the outcomes.
+    for seed in 0..u64::max(seeds, 1000) {
         let (mut rng, mut damaged) = (Rng::with_seed(seed), sound.to_vec());
         for _ in 0..rng.u8(1..=3) {
             damaged[rng.usize(..sound.len())] ^= 1 << rng.u8(..8);
