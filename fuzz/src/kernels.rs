@@ -4,7 +4,7 @@ use crate::compare::{Family, compare_seeds};
 use crate::kernel::Kernel;
 use crate::memory::Placement;
 use crate::targets::Target;
-use crate::{choices, contractions, hazards, regular, unusual};
+use crate::{choices, contractions, grids, hazards, regular, unusual};
 
 /// An input is a byte for the family, a byte for what is done to it, and the generator's seed.
 pub const TARGET: Target = Target {
@@ -26,6 +26,9 @@ const FAMILIES: &[(Family, Family)] = families![
     contractions::any,
     contractions::irregular,
     contractions::other_integers,
+    grids::shared_outputs,
+    grids::short_last_tile,
+    grids::whole_tiles,
     hazards::argmax,
     hazards::carried_in_memory,
     hazards::carried_in_registers,

@@ -19,6 +19,7 @@ mod shared {
         pub mod choices;
         pub mod compare;
         pub mod contractions;
+        pub mod grids;
         pub mod hazards;
         pub mod kernel;
         pub mod memory;

@@ -3,6 +3,7 @@
 use core::task::Poll;
 
 use yuree_core::Fault;
+use yuree_core::memory::Span;
 use yuree_core::vm::{Breakpoints, Fiber};
 
 use super::State;
@@ -12,48 +13,60 @@ use crate::{Vectors, Work};
 
 /// Interprets up to each loop nest that has a plan, and gives the nest to the lifted engine.
 ///
-/// It only reads `executable`, which may belong to another thread's store.
+/// It only reads `executable`, which may belong to another thread's store. Given the dispatch's
+/// `constants`, the first workgroup may do the work of others, and `state` then moves past them.
 #[cfg(feature = "lifted")]
 pub(super) fn run_fiber<'s>(
     fiber: Fiber<'s>,
     executable: Executable<'s>,
+    constants: Option<Span<'s>>,
     vectors: Vectors,
     state: &mut State,
 ) -> Result<Poll<()>, Fault> {
-    use crate::lift::Outcome;
+    use crate::lift::{Launch, Outcome};
     let Some(plans) = executable.plans() else {
         return interpret(fiber, Breakpoints::default(), vectors, &mut state.work);
     };
-    let (was_at_nest, mut interpreted) = (state.is_at_nest != 0, Work::default());
+    let launch = constants.map(|constants| Launch::new(state.counts, constants));
+    let (was_at_nest, mut interpreted, mut done) = (state.is_at_nest != 0, Work::default(), None);
     let mut run_nest = || {
         let (frame, work) = (fiber.frame().ok_or(Fault::WrongState)?, &mut state.work);
+        let launch = launch.filter(|_| frame.function() == state.function);
         state.is_at_nest = 1;
-        match plans.run(frame, vectors, &mut state.refusals)? {
+        match plans.run(frame, launch, vectors, &mut state.refusals)? {
             Outcome::Paused => return Ok(Poll::Pending),
-            Outcome::Done { multiply_adds } => {
+            Outcome::Done { multiply_adds, covered } => {
                 work.lifted_nests += 1;
                 work.multiply_adds = work.multiply_adds.saturating_add(multiply_adds);
+                done = covered;
             }
             Outcome::Refused => work.refused_nests += 1,
             Outcome::NoPlan => {}
         }
         (state.is_at_nest, state.refusals) = (0, 0);
-        Ok(Poll::Ready(()))
+        // Nothing is left for the interpreter after a nest that spans workgroups.
+        Ok(if done.is_some() { Poll::Pending } else { Poll::Ready(()) })
     };
-    if was_at_nest && run_nest()?.is_pending() {
-        return Ok(Poll::Pending);
+    let mut progress = if was_at_nest { run_nest()? } else { Poll::Ready(()) };
+    if progress.is_ready() {
+        let mut breakpoints = plans.breakpoints();
+        breakpoints.handler = Some(&mut run_nest);
+        progress = interpret(fiber, breakpoints, vectors, &mut interpreted)?;
+        state.work += interpreted;
     }
-    let mut breakpoints = plans.breakpoints();
-    breakpoints.handler = Some(&mut run_nest);
-    let progress = interpret(fiber, breakpoints, vectors, &mut interpreted);
-    state.work += interpreted;
-    progress
+    if let Some(counts) = done {
+        fiber.0.clear();
+        state.workgroup = counts.map(|count| count - 1);
+        return Ok(Poll::Ready(()));
+    }
+    Ok(progress)
 }
 
 #[cfg(not(feature = "lifted"))]
 pub(super) fn run_fiber<'s>(
     fiber: Fiber<'s>,
     _: Executable<'s>,
+    _: Option<Span<'s>>,
     vectors: Vectors,
     state: &mut State,
 ) -> Result<Poll<()>, Fault> {

@@ -121,7 +121,10 @@ impl<'s> Run<'s> {
                         .map_or_else(|| self.workgroup(executable.instance()?, state), Ok)?,
                 );
             }
-            if run_fiber(fiber, executable, device.vectors, state)?.is_pending() {
+            let is_first =
+                cfg!(feature = "lifted") && state.workgroup == [0; 3] && state.is_initialising == 0;
+            let constants = is_first.then(|| dispatch.constants());
+            if run_fiber(fiber, executable, constants, device.vectors, state)?.is_pending() {
                 return Ok(Poll::Pending);
             }
             if state.is_initialising != 0 {

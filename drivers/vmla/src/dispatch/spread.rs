@@ -27,6 +27,10 @@ pub(super) fn finish<'s>(
         return Ok(false);
     }
     let executable = Executable::assume(dispatch.executable()?);
+    #[cfg(feature = "lifted")]
+    if first == 0 && executable.plans().is_some_and(|it| it.may_span_grid(state.function)) {
+        return Ok(false);
+    }
     let (instance, entry) = (executable.instance()?, executable.kernel(dispatch.kernel())?);
     let Kernel { mut cost, .. } = entry.get();
     let is_shared = workers.would_share(total - first, &mut cost);
@@ -54,7 +58,7 @@ pub(super) fn finish<'s>(
         for index in tasks.map(|task| first + task) {
             state.workgroup = [index % width, index / width % height, index / width / height];
             run.fiber().start(run.workgroup(*instance, &state)?);
-            while run_fiber(run.fiber(), executable, vectors, &mut state)?.is_pending() {}
+            while run_fiber(run.fiber(), executable, None, vectors, &mut state)?.is_pending() {}
         }
         Ok(state.work)
     };

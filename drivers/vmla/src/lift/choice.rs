@@ -3,7 +3,7 @@
 use yuree_core::vm::isa::Op;
 
 use super::graph::Graph;
-use super::node::{Form, Id, NONE, Node, Role};
+use super::node::{Form, Id, Node, Role};
 
 /// Two to four instructions taken as one. Each does with NaN and the zeros just what they did.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub enum Choice {
     Greater,
     /// The greater of two floats, or the first if the second is NaN.
     GreaterNumber,
+    /// The greater of two floats, or one that is NaN.
+    Maximum,
     /// A float between a lower and an upper bound.
     ClampFloat,
     /// The same for a signed 32-bit integer.
@@ -22,7 +24,7 @@ impl Choice {
     /// The choice is kept in place of a node's register.
     pub fn of(node: Node) -> Option<Self> {
         use Choice::*;
-        let all = [Lesser, Greater, GreaterNumber, ClampFloat, ClampInteger];
+        let all = [Lesser, Greater, GreaterNumber, Maximum, ClampFloat, ClampInteger];
         all.get(usize::from(node.register)).copied().filter(|_| node.role == Role::CHOICE)
     }
 
@@ -39,7 +41,8 @@ impl Choice {
         }
         if let Some([tested, ..]) = graph.arguments(a, Op::CmpNanF32) {
             let pair = earlier(c, Self::Greater)?;
-            return (pair == [b, tested, NONE]).then_some((Self::GreaterNumber, pair));
+            let choice = if tested == b { Self::Maximum } else { Self::GreaterNumber };
+            return (pair[0] == b && pair.contains(&tested)).then_some((choice, pair));
         }
         let pair @ [first, second, _] = graph.arguments(a, Op::CmpLtF32U)?;
         if [b, c] == [first, second] {
@@ -65,4 +68,9 @@ pub fn greater(a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn greater_number(a: f32, b: f32) -> f32 {
     if (a >= b) | b.is_nan() { a } else { b }
+}
+
+#[inline(always)]
+pub fn maximum(a: f32, b: f32) -> f32 {
+    if (a >= b) | a.is_nan() { a } else { b }
 }

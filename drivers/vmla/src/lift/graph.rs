@@ -19,6 +19,8 @@ pub struct Graph<'s> {
     /// loop that the compiler collapsed from several. The nest checks that when it starts.
     splits_loops: bool,
     has_split: bool,
+    /// Whether the outer loops are a dispatch's workgroups.
+    spans_grid: bool,
     constants: &'s Constants<'s>,
     /// Why the nest cannot be lifted, once a method has given `None`.
     pub obstacle: Obstacle,
@@ -27,7 +29,15 @@ pub struct Graph<'s> {
 impl<'s> Graph<'s> {
     pub fn new(room: &'s [Cell<Node>], constants: &'s Constants<'s>, splits_loops: bool) -> Self {
         let obstacle = Obstacle::IRREGULAR;
-        Self { nodes: room, count: 0, splits_loops, has_split: false, constants, obstacle }
+        Self {
+            nodes: room,
+            count: 0,
+            splits_loops,
+            has_split: false,
+            spans_grid: false,
+            constants,
+            obstacle,
+        }
     }
 
     /// Gives `None`, because of `obstacle`, unless the condition holds.
@@ -92,17 +102,24 @@ impl<'s> Graph<'s> {
         self.push(Node::constant(bits, words))
     }
 
-    /// The counter of the loop at `depth`, which runs while `compare` holds. Its step comes later.
-    pub fn counter(
-        &mut self,
-        compare: Op,
-        register: u16,
-        ends: [Id; 2],
-        depth: usize,
-    ) -> Option<Id> {
+    pub fn workgroup_count(&mut self, number: u16) -> Option<Id> {
+        self.spans_grid = true;
+        self.push(
+            Node::new(Role::WORKGROUP_COUNT, Op::Block, Form::UNIFORM, 1, &[])
+                .with_register(number),
+        )
+    }
+
+    pub fn dispatch_constant(&mut self, index: Id) -> Option<Id> {
+        self.push(Node::new(Role::DISPATCH_CONSTANT, Op::Block, Form::UNIFORM, 1, &[index]))
+    }
+
+    /// The counter of the loop at `depth`, which runs while `compare` holds. `ends` are its start
+    /// and its bound; the step may come later.
+    pub fn counter(&mut self, compare: Op, register: u16, ends: &[Id], depth: usize) -> Option<Id> {
         let is_fixed = ends.iter().all(|&end| self.node(end).form == Form::UNIFORM);
         self.require(is_fixed, Obstacle::DEPENDENT_BOUND)?;
-        let node = Node::new(Role::COUNTER, compare, Form::AFFINE, self.node(ends[0]).words, &ends);
+        let node = Node::new(Role::COUNTER, compare, Form::AFFINE, self.node(ends[0]).words, ends);
         self.push(node.with_register(register).with_loops(1 << depth))
     }
 
@@ -199,7 +216,14 @@ impl<'s> Graph<'s> {
             AndI32 if bits(a) == Some(0) => Some(a),
             AndI32 if bits(b) == Some(0) => Some(b),
             SelectF32 | MinI32S if first.form == Form::VARYING => self.choice(node),
-            FpowiF32 if self.known(b) == Some(2) => self.compute(MulF32, 1, &[a, a]),
+            FpowiF32 if let Some(exponent @ (2 | 3)) = self.known(b) => {
+                let square = self.compute(MulF32, 1, &[a, a])?;
+                if exponent == 2 { Some(square) } else { self.compute(MulF32, 1, &[a, square]) }
+            }
+            // A workgroup's size is the lesser of what is left and a whole tile.
+            MinI64S if self.spans_grid && first.form == Form::AFFINE => {
+                self.assume_false(CmpLtI64S, a, b).map(|_| b)
+            }
             SelectI32 | SelectI64 | SelectF32 | SelectF64 => {
                 Some(if bits(a)? != 0 { b } else { c })
             }

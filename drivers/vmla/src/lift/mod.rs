@@ -8,6 +8,7 @@
 mod choice;
 mod constants;
 mod graph;
+mod launch;
 mod liveness;
 mod nest;
 mod node;
@@ -31,6 +32,8 @@ use crate::linalg::InstructionSet;
 use crate::observer::Obstacle;
 use constants::Constants;
 use graph::Graph;
+pub(crate) use launch::Launch;
+use launch::Reach;
 use liveness::Liveness;
 use node::{Id, Node};
 use plan::{Plan, Site};
@@ -54,6 +57,8 @@ yuree_core::handle! {
 pub(crate) enum Outcome {
     Done {
         multiply_adds: u64,
+        /// The counts of the workgroups that are now done, if the plan was for several.
+        covered: Option<[u32; 3]>,
     },
     Paused,
     /// A check failed, so the interpreter must run it.
@@ -94,12 +99,19 @@ impl<'s> Plans<'s> {
         self.0.array(4 + 4 * words, self.0.slots().iter().len())
     }
 
+    /// Whether the first workgroup of `function` may do the work of the others.
+    pub fn may_span_grid(self, function: u32) -> bool {
+        self.0.slot(function as usize).require().is_ok_and(|site: Site| site.reach() != Reach::ONE)
+    }
+
     /// Runs the nest at the frame's position with the first of its plans that accepts it.
     ///
-    /// `refusals` is zero at first, and must be kept while the nest is paused.
+    /// `refusals` is zero at first, and must be kept while the nest is paused. Only the first
+    /// workgroup has a `launch`.
     pub fn run(
         self,
         frame: Frame<'s>,
+        launch: Option<Launch<'_>>,
         vectors: Vectors,
         refusals: &mut u8,
     ) -> Result<Outcome, Fault> {
@@ -112,7 +124,11 @@ impl<'s> Plans<'s> {
             site.header() == frame.position()
         });
         for site in candidates.skip((*refusals).into()) {
-            outcome = nest::run(site.plan()?, frame, InstructionSet::of(vectors))?;
+            let launch = launch.and_then(|it| it.within(site.reach()));
+            outcome = match launch.is_some() || site.reach() == Reach::ONE {
+                true => nest::run(site.plan()?, frame, launch, InstructionSet::of(vectors))?,
+                false => Outcome::Refused,
+            };
             if !matches!(outcome, Outcome::Refused) {
                 break;
             }
@@ -144,6 +160,21 @@ impl<'s> Plans<'s> {
 
         let mut obstacle = Obstacle::IRREGULAR;
         let mut budget = TRACES_PER_BYTE * code.len();
+        let mut add = |header: u32, reach: Reach, plan: Plan<'s>| -> Result<(), Fault> {
+            let site = Site::new(header, reach, plan)?;
+            chain.set(*site);
+            chain = site.next();
+            self.breakpoints().insert(function.offset + header);
+            Ok(())
+        };
+        let mut graph = Graph::new(nodes, &constants, true);
+        let whole = Tracer::new(code, &liveness, &mut graph, words).trace_kernel(&mut code.len());
+        if let Some(header) = whole.filter(|_| launch::is_worth_a_plan(graph.nodes()))
+            && let Some(plan) = Plan::new(store, graph.nodes(), ids)?
+        {
+            add(header, Reach::ALL, *plan)?;
+            add(header, Reach::ALL_BUT_LAST, *plan)?;
+        }
         for block in (0..blocks).filter(|&block| is_covered[block].get() == 0) {
             let offset = liveness.block_offset(block);
             let Some(header) = Header::at(code, offset) else { continue };
@@ -164,10 +195,7 @@ impl<'s> Plans<'s> {
                     obstacle = Obstacle::TOO_LARGE;
                     continue;
                 };
-                let site = Site::new(offset, *plan)?;
-                chain.set(*site);
-                chain = site.next();
-                self.breakpoints().insert(function.offset + offset);
+                add(offset, Reach::ONE, *plan)?;
                 if !graph.has_split() {
                     headers.iter().for_each(|&inner| is_covered[liveness.block_at(inner)].set(1));
                     break;

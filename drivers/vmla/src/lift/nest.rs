@@ -8,6 +8,7 @@ use yuree_core::vm::isa::Op;
 use yuree_core::vm::{Frame, Registers};
 
 use super::Outcome;
+use super::launch::{self, Launch};
 use super::node::{NONE, Node, Role, element_size};
 use super::pattern::{FactorNodes, Shape};
 use super::plan::{Plan, Summary};
@@ -26,9 +27,12 @@ pub struct Nest<'n, 's> {
 }
 
 /// Runs the nest at the frame's position, from where it paused. Nothing is written if it is refused.
+///
+/// A plan for several workgroups needs their `launch`.
 pub fn run<'s>(
     plan: Plan<'s>,
     frame: Frame<'s>,
+    launch: Option<Launch<'_>>,
     instructions: InstructionSet,
 ) -> Result<Outcome, Fault> {
     let (store, summary, registers) = (frame.object().store(), plan.summary(), frame.registers());
@@ -38,7 +42,7 @@ pub fn run<'s>(
     let mut extent = None;
     instructions.vectorise(
         #[inline(always)]
-        || extent = values.evaluate(registers),
+        || extent = values.evaluate(registers, launch),
     );
     let Some(Extent { grid, end }) = extent else { return Ok(Outcome::Refused) };
     let steps = &plan.nodes()[summary.first_varying.into()..];
@@ -53,6 +57,9 @@ pub fn run<'s>(
     if add_operands(&mut space, steps, &values, registers).is_none() || !space.arrange() {
         return Ok(Outcome::Refused);
     }
+    if launch.is_some_and(|it| space.iterations() / it.workgroups() > launch::MOST_ITERATIONS) {
+        return Ok(Outcome::Refused);
+    }
     let nest = Nest { summary, steps, values: &values, space: &space, registers };
     let outcome =
         match nest.execute(store, instructions, &mut Pace::new(frame.progress(), store.fuel())) {
@@ -60,7 +67,10 @@ pub fn run<'s>(
                 // The interpreter takes the loop's exit itself, when it sees this counter.
                 registers.set_bits(class(end.0), end.0.register, end.1);
                 let multiplies = summary.pattern.shape == Shape::CONTRACTION;
-                Outcome::Done { multiply_adds: if multiplies { space.iterations() } else { 0 } }
+                Outcome::Done {
+                    multiply_adds: if multiplies { space.iterations() } else { 0 },
+                    covered: launch.map(|it| it.covered),
+                }
             }
             Err(Halt::Refused) => Outcome::Refused,
             Err(Halt::Paused) => return Ok(Outcome::Paused),

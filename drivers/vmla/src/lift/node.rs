@@ -38,6 +38,10 @@ impl Role {
     pub const RESCALE: Self = Self(11);
     /// A [`Choice`](super::choice::Choice) among two or three values.
     pub const CHOICE: Self = Self(12);
+    /// The [count](super::launch::Launch::count) of workgroups that `register` names.
+    pub const WORKGROUP_COUNT: Self = Self(13);
+    /// The constant of the dispatch at the index that its argument gives.
+    pub const DISPATCH_CONSTANT: Self = Self(14);
 
     pub fn is_load(self) -> bool {
         self == Self::LOAD || self == Self::OUTER_LOAD

@@ -79,7 +79,7 @@ impl Body<'_> {
                 && self.uses(id) == 1
         };
         let [a, b, _] = value.arguments;
-        if Choice::of(value) == Some(Choice::GreaterNumber) {
+        if matches!(Choice::of(value), Some(Choice::GreaterNumber | Choice::Maximum)) {
             let is_fold = is_whole
                 && is_accumulator(a)
                 && self.uses(target.arguments[1]) == 1

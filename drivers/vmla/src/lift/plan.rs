@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use yuree_core::Fault;
 use yuree_core::memory::{Handle, Owned, Slot, Slots, Span, Store};
 
+use super::launch::Reach;
 use super::node::{Form, Id, NONE, Node, Role};
 use super::pattern::Pattern;
 use super::slots::{self, Room};
@@ -23,8 +24,8 @@ yuree_core::handle! {
 
 impl<'s> Site<'s> {
     /// `header` is the offset of the outermost loop's header in its function.
-    pub fn new(header: u32, plan: Plan<'s>) -> Result<Owned<'s, Self>, Fault> {
-        let site: Owned<Self> = plan.0.store().create(header, 0, 2)?;
+    pub fn new(header: u32, reach: Reach, plan: Plan<'s>) -> Result<Owned<'s, Self>, Fault> {
+        let site: Owned<Self> = plan.0.store().create([header, bytemuck::cast(reach)], 0, 2)?;
         site.object().slot(1).set(plan);
         Ok(site)
     }
@@ -34,7 +35,7 @@ impl<'s> Site<'s> {
     pub fn move_down(mut chain: Slot<'s>, known: Slots<'s>) -> Result<(), Fault> {
         let mut rest = chain.take();
         while let Some(old) = rest.map(Owned::assume::<Self>) {
-            let site = Self::new(old.header(), old.plan()?.kept_among(known)?)?;
+            let site = Self::new(old.header(), old.reach(), old.plan()?.kept_among(known)?)?;
             chain.set(*site);
             (chain, rest) = (site.next(), old.next().take());
         }
@@ -43,6 +44,10 @@ impl<'s> Site<'s> {
 
     pub fn header(self) -> u32 {
         self.0.record().get()
+    }
+
+    pub fn reach(self) -> Reach {
+        self.0.record::<[Reach; 2]>().get()[1]
     }
 
     pub fn plan(self) -> Result<Plan<'s>, Fault> {

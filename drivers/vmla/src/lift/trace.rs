@@ -43,7 +43,7 @@ pub struct Header<'c> {
     bound: u16,
     flag: u16,
     body: Edge<'c>,
-    exit: Edge<'c>,
+    pub exit: Edge<'c>,
 }
 
 impl<'c> Header<'c> {
@@ -75,10 +75,12 @@ struct Loop<'t> {
 }
 
 pub struct Tracer<'t, 's> {
-    code: &'t [u8],
+    pub(super) code: &'t [u8],
     liveness: &'t Liveness<'s>,
-    graph: &'t mut Graph<'s>,
-    registers: &'t [Cell<Word>],
+    pub(super) graph: &'t mut Graph<'s>,
+    pub(super) registers: &'t [Cell<Word>],
+    /// How many loops over the grid lie around the nest.
+    pub(super) outer_loops: usize,
     open: heapless::Vec<Loop<'t>, MOST_DIMS>,
     /// The offsets of the headers, outermost first.
     headers: heapless::Vec<u32, MOST_DIMS>,
@@ -98,7 +100,16 @@ impl<'t, 's> Tracer<'t, 's> {
             word.set(Word { source, part: Word::ENTRY, depth: 0 });
         }
         let (open, headers) = Default::default();
-        Self { code, liveness, graph, registers, open, headers, after_innermost: None }
+        Self {
+            code,
+            liveness,
+            graph,
+            registers,
+            outer_loops: 0,
+            open,
+            headers,
+            after_innermost: None,
+        }
     }
 
     /// Builds the graph of the nest that `header` starts, and gives the offsets of all its headers.
@@ -110,10 +121,7 @@ impl<'t, 's> Tracer<'t, 's> {
     ) -> Option<heapless::Vec<u32, MOST_DIMS>> {
         let mut edge = self.open_loop(header)?;
         loop {
-            *budget = budget.checked_sub(1 + edge.copies().count())?;
-            for (from, to) in edge.copies() {
-                self.write(to, self.registers.get(usize::from(from))?.get())?;
-            }
+            self.follow(edge, budget)?;
             edge = if edge.target == self.open.last()?.header.offset {
                 let exit = self.close_loop()?;
                 if self.open.is_empty() {
@@ -130,15 +138,22 @@ impl<'t, 's> Tracer<'t, 's> {
         self.has_stored().then_some(self.headers)
     }
 
+    pub(super) fn follow(&mut self, edge: Edge<'t>, budget: &mut usize) -> Option<()> {
+        *budget = budget.checked_sub(1 + edge.copies().count())?;
+        edge.copies()
+            .try_for_each(|(from, to)| self.write(to, self.registers.get(usize::from(from))?.get()))
+    }
+
     fn open_loop(&mut self, header: Header<'t>) -> Option<Edge<'t>> {
         let is_first = self.after_innermost.is_none() && !self.has_stored();
         self.graph.require(is_first, Obstacle::SEVERAL_NESTS)?;
-        self.graph.require(!self.open.is_full(), Obstacle::TOO_LARGE)?;
+        let depth = self.outer_loops + self.open.len();
+        self.graph.require(depth < MOST_DIMS, Obstacle::TOO_LARGE)?;
         self.graph.mark_outer_loads(0);
         let class = header.class();
         let ends = [self.read(class, header.counter)?, self.read(class, header.bound)?];
         self.headers.push(header.offset).ok()?;
-        let counter = self.graph.counter(header.compare, header.counter, ends, self.open.len())?;
+        let counter = self.graph.counter(header.compare, header.counter, &ends, depth)?;
         self.open.push(Loop { header, counter, live: self.liveness.at(header.offset) }).ok()?;
         self.write_value(header.counter, counter)?;
         self.write(header.flag, Word::UNKNOWN)?;
@@ -169,7 +184,7 @@ impl<'t, 's> Tracer<'t, 's> {
         }
     }
 
-    fn instruction(&mut self, op: Op, cursor: &mut Cursor<'t>) -> Option<()> {
+    pub(super) fn instruction(&mut self, op: Op, cursor: &mut Cursor<'t>) -> Option<()> {
         let is_simple = op.is_scalar() || is_constant(op) || element_size(op).is_some();
         self.graph.require(is_simple, Obstacle::BRANCH_OR_CALL)?;
         let mut arguments = heapless::Vec::<Id, 3>::new();
@@ -196,7 +211,7 @@ impl<'t, 's> Tracer<'t, 's> {
         self.write_value(register, value)
     }
 
-    fn read(&mut self, class: Class, register: u16) -> Option<Id> {
+    pub(super) fn read(&mut self, class: Class, register: u16) -> Option<Id> {
         let held = &self.registers[usize::from(register)..][..words(class)];
         let Word { source, part, .. } = held[0].get();
         let all_hold = |word: &dyn Fn(u8) -> (u16, u8)| {
@@ -213,7 +228,7 @@ impl<'t, 's> Tracer<'t, 's> {
         (is_whole && usize::from(self.graph.node(source).words) == held.len()).then_some(source)
     }
 
-    fn write_value(&mut self, register: u16, source: Id) -> Option<()> {
+    pub(super) fn write_value(&mut self, register: u16, source: Id) -> Option<()> {
         (0..self.graph.node(source).words).try_for_each(|part| {
             self.write(register + u16::from(part), Word { source, part, depth: 0 })
         })

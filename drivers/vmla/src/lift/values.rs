@@ -9,6 +9,7 @@ use yuree_core::memory::{Kind, Object, Owned, Store};
 use yuree_core::vm::Registers;
 use yuree_core::vm::isa::{Class, Op};
 
+use super::launch::Launch;
 use super::node::{Id, Node, Role, is_quotient};
 use super::plan::Plan;
 use crate::linalg::{Affine, Grid, array_of};
@@ -40,7 +41,7 @@ impl<'s> Values<'s> {
     }
 
     #[inline(always)]
-    pub fn evaluate(&self, registers: Registers<'_>) -> Option<Extent> {
+    pub fn evaluate(&self, registers: Registers<'_>, launch: Option<Launch<'_>>) -> Option<Extent> {
         for (value, node) in self.uniform.iter().zip(self.nodes) {
             let node = node.get();
             value.set(match node.role {
@@ -50,6 +51,10 @@ impl<'s> Values<'s> {
                         self.uniform.get(usize::from(node.arguments[it])).map_or(0, Cell::get)
                     });
                     node.op().evaluate(bits).ok()?
+                }
+                Role::WORKGROUP_COUNT => launch?.count(node.register)?.into(),
+                Role::DISPATCH_CONSTANT => {
+                    launch?.constants.get::<u32>(self.bits(node.arguments[0])).ok()?.into()
                 }
                 _ => node.constant_bits()?,
             });

@@ -20,7 +20,7 @@ fn select(k: &mut Kernel, [a, b]: [&str; 2], [if_less, otherwise]: [&str; 2]) ->
 }
 
 fn greater_number(k: &mut Kernel, a: &str, b: &str) -> String {
-    let (greater, tested) = (select(k, [a, b], [b, a]), if k.chance(0.1) { a } else { b });
+    let (greater, tested) = (select(k, [a, b], [b, a]), if k.chance(0.4) { a } else { b });
     let is_nan = k.op(Type::I32, format!("cmp.nan.f32 {tested}"));
     let picks = either_way(k, a, &greater);
     k.op(Type::F32, format!("select.f32 {is_nan}, {picks}")).to_string()

@@ -11,6 +11,7 @@ mod choices;
 mod common;
 mod compare;
 mod contractions;
+mod grids;
 mod hazards;
 mod kernel;
 mod memory;
@@ -42,6 +43,7 @@ families!(agrees:
     hazards::carried_in_memory, hazards::carried_in_registers, hazards::read_after_the_loop,
     hazards::colliding_stores, hazards::stores_to_one_buffer, hazards::argmax, hazards::gather,
     hazards::dependent_bounds, hazards::tangle, regular::counters_as_data,
+    grids::short_last_tile, grids::shared_outputs,
     unusual::index_arithmetic, unusual::deep_nests, unusual::wide_bodies, unusual::repeated_updates,
 );
 families!(agrees_on_errors:
@@ -84,7 +86,7 @@ contractions! {
 
 /// Any nest that would be lifted if its bindings allowed.
 fn any_regular(k: &mut Kernel) {
-    let families: [Family; 11] = [
+    let families: [Family; 13] = [
         regular::fill,
         regular::copy,
         regular::copy,
@@ -96,8 +98,16 @@ fn any_regular(k: &mut Kernel) {
         regular::requantisation,
         regular::collapsed,
         hazards::gather,
+        grids::whole_tiles,
+        grids::short_last_tile,
     ];
     k.pick(&families)(k);
+}
+
+#[test]
+fn small_workgroups_run_as_one_nest() {
+    let tally = compare(grids::whole_tiles, Placement::Apart, |work| work.lifted_nests == 1);
+    assert_eq!(tally.errors, 0, "{tally:?}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use yuree_core::Fault;
 use yuree_core::vm::isa::{Op, Scalar, ScalarVisitor};
 
 use super::lanes::{CHUNK, Lanes, Typed};
-use crate::lift::choice::{Choice, greater, greater_number, lesser};
+use crate::lift::choice::{Choice, greater, greater_number, lesser, maximum};
 use crate::lift::rescale::Rescale;
 use crate::linalg::{InstructionSet, array_of};
 
@@ -51,6 +51,7 @@ impl<'s> Compute<'s> {
             Choice::Lesser => self.map(inputs, |a, b, _: f32| lesser(a, b)),
             Choice::Greater => self.map(inputs, |a, b, _: f32| greater(a, b)),
             Choice::GreaterNumber => self.map(inputs, |a, b, _: f32| greater_number(a, b)),
+            Choice::Maximum => self.map(inputs, |a, b, _: f32| maximum(a, b)),
             Choice::ClampFloat => self.map(inputs, |it, low, high| greater(low, lesser(it, high))),
             Choice::ClampInteger => self.map(inputs, |it: i32, low, high| it.max(low).min(high)),
         }

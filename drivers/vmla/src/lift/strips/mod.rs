@@ -162,12 +162,7 @@ impl<'s> Strips<'_, 's> {
             return id == pattern.accumulator || id == pattern.store;
         }
         let term = node.arguments[usize::from(node.arguments[0] == pattern.accumulator)];
-        transfer::fold(
-            node.computes(),
-            tile.block(store.operand),
-            self.lanes_of(term),
-            self.instructions,
-        );
+        transfer::fold(node, tile.block(store.operand), self.lanes_of(term), self.instructions);
         true
     }
 

@@ -14,7 +14,8 @@ use yuree_core::vm::isa::Op;
 
 use super::lanes::{CHUNK, Lanes, Typed};
 use super::tiling::Block;
-use crate::lift::choice::greater_number;
+use crate::lift::choice::{Choice, greater_number, maximum};
+use crate::lift::node::Node;
 use crate::linalg::{InstructionSet, array_of};
 
 /// Dense rows go in chunks, then in a half chunk, and then singly.
@@ -176,18 +177,21 @@ fn gather_as<T: Pod, L: Pod + From<T>>(
     Ok(())
 }
 
-/// Combines each row of `terms` with the one element of that row of the block: by `op`, or with
-/// none as [`greater_number`] does.
-pub fn fold(op: Option<Op>, block: Block<'_>, terms: Lanes<'_>, instructions: InstructionSet) {
+/// Combines each row of `terms` with the one element of that row of the block, as `node` does.
+pub fn fold(node: Node, block: Block<'_>, terms: Lanes<'_>, instructions: InstructionSet) {
+    // Of two zeros, or two NaNs, the first is kept, so then the order matters.
+    let is_distinct = |greatest: f32| greatest.abs() > 0.0;
     instructions.vectorise(
         #[inline(always)]
-        || match op {
-            // Of two zeros the first is kept, so then the order matters.
-            None => fold_with(block, terms, f32::NAN, greater_number, |it| it != 0.0),
-            Some(Op::AddF32) => fold_with(block, terms, -0.0, |a: f32, b| a + b, |_| true),
-            Some(Op::AddI64) => fold_with(block, terms, 0, i64::wrapping_add, |_| true),
-            Some(Op::MinI32S) => fold_with(block, terms, i32::MAX, i32::min, |_| true),
-            Some(Op::MaxI32S) => fold_with(block, terms, i32::MIN, i32::max, |_| true),
+        || match (Choice::of(node), node.op()) {
+            (Some(Choice::Maximum), _) => {
+                fold_with(block, terms, f32::NEG_INFINITY, maximum, is_distinct)
+            }
+            (Some(_), _) => fold_with(block, terms, f32::NAN, greater_number, is_distinct),
+            (_, Op::AddF32) => fold_with(block, terms, -0.0, |a: f32, b| a + b, |_| true),
+            (_, Op::AddI64) => fold_with(block, terms, 0, i64::wrapping_add, |_| true),
+            (_, Op::MinI32S) => fold_with(block, terms, i32::MAX, i32::min, |_| true),
+            (_, Op::MaxI32S) => fold_with(block, terms, i32::MIN, i32::max, |_| true),
             _ => fold_with(block, terms, 0, i32::wrapping_add, |_| true),
         },
     );

@@ -2,6 +2,8 @@
 //!
 //! The last kept axis fills at least one vector. A short last vector overlaps the one before it.
 
+use core::ops::Range;
+
 use super::{A, Arithmetic, B, C, Factor, Method, Problem, accumulate_vector};
 use crate::linalg::simd::Simd;
 use crate::linalg::walk::{Axes, Axis, Walker, positions};
@@ -20,8 +22,8 @@ struct Part {
     offsets: [isize; 3],
     /// The vectors, with the other kept axes innermost: a depthwise filter is still along those.
     vectors: Axes<3>,
-    /// How many lanes at the start of each vector belong to the one before.
-    overlap: usize,
+    /// The lanes of each vector that are outputs.
+    lanes: Range<usize>,
 }
 
 impl Method for Lanewise {
@@ -42,7 +44,7 @@ impl Method for Lanewise {
             let is_innermost = others.last().is_none_or(|it| it.size < VECTORS && it.size < size);
             vectors.insert(if is_innermost { others.len() } else { 0 }, along_lanes).ok();
             let offsets = array_of(|it| lanes.strides[it] * first as isize);
-            let part = &Part { offsets, vectors, overlap };
+            let part = &Part { offsets, vectors, lanes: overlap..S::WIDTH };
             match (is_dense(A), is_dense(B)) {
                 (true, true) => run::<S, M, true, true>(simd, problem, part, pace),
                 (true, false) => run::<S, M, true, false>(simd, problem, part, pace),
@@ -51,6 +53,21 @@ impl Method for Lanewise {
             }?;
         }
         Ok(())
+    }
+}
+
+/// The same loops for any strides, with one lane of each vector in use.
+pub struct Singly;
+
+impl Method for Singly {
+    #[inline(always)]
+    fn run<S: Simd, M: Arithmetic>(
+        simd: S,
+        problem: &Problem,
+        pace: &mut Pace<'_>,
+    ) -> Result<(), Paused> {
+        let part = Part { offsets: [0; 3], vectors: problem.kept.clone(), lanes: 0..1 };
+        run::<S, M, false, false>(simd, problem, &part, pace)
     }
 }
 
@@ -85,8 +102,8 @@ fn run<S: Simd, M: Arithmetic, const DENSE_A: bool, const DENSE_B: bool>(
                 unrolled!(which in 3 => group[index][which] = firsts[which].wrapping_offset(offsets[which]));
             });
             let mut sums = [simd.splat(M::EMPTY_SUM); VECTORS];
-            // SAFETY: each vector is `WIDTH` positions of the problem, dense in `c` and as the
-            // constants say in `a` and `b`.
+            // SAFETY: the part's lanes are positions of the problem, dense in `c`. So are all
+            // `WIDTH` lanes of a factor that the constants call dense.
             unsafe {
                 let a = |index: usize, term: &[isize; 2]| group[index][A].offset(term[A]);
                 let b = |index: usize, term: &[isize; 2]| group[index][B].offset(term[B]);
@@ -108,7 +125,7 @@ fn run<S: Simd, M: Arithmetic, const DENSE_A: bool, const DENSE_B: bool>(
                     }
                 }
                 unrolled!(index in VECTORS => if first + (index as u64) < vector_count {
-                    accumulate_vector::<S, M>(simd, group[index][C], part.overlap..S::WIDTH, sums[index]);
+                    accumulate_vector::<S, M>(simd, group[index][C], part.lanes.clone(), sums[index]);
                 });
             }
             pace.finish_task(table.len() * VECTORS * S::WIDTH)?;

@@ -7,7 +7,7 @@
 //! | `blocked` | one axis that leaves `a` in place, and others that leave `b` | matmul, convolution |
 //! | `lanewise` | an axis along which `c` is dense, and `a` and `b` dense or still | depthwise |
 //! | `dot` | a summed axis along which `a` and `b` are dense | matrix times vector |
-//! | `plain` | nothing | edges, tiny sizes |
+//! | `plain`, or `lanewise` with one lane | nothing | strided channels-first depthwise, tiny sizes |
 
 #![allow(unsafe_code)]
 
@@ -135,10 +135,15 @@ impl Problem {
             && let Some(instructions) = instructions.filled_by(run.size / M::GROUP)
         {
             instructions.run(Kernel(dot::Dot, arithmetic, self, pace))
-        } else if axes.any(|axis| self.choose_columns(axis, 1)) {
+        } else if axes.any(|axis| {
+            self.kept[axis].strides[..C].contains(&M::SIZE) && self.choose_columns(axis, 1)
+        }) {
             self.solve_in_blocks(arithmetic, instructions, pace)
-        } else {
+        } else if cfg!(bare) {
             plain::run::<M>(self, pace)
+        } else {
+            let instructions = instructions.filled_by(8).unwrap_or(instructions);
+            instructions.run(Kernel(lanewise::Singly, arithmetic, self, pace))
         }
     }
 
