@@ -100,6 +100,7 @@ impl<'s> Plans<'s> {
     }
 
     /// Whether the first workgroup of `function` may do the work of the others.
+    #[cfg(feature = "threads")]
     pub fn may_span_grid(self, function: u32) -> bool {
         self.0.slot(function as usize).require().is_ok_and(|site: Site| site.reach() != Reach::ONE)
     }
