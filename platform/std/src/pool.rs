@@ -16,7 +16,8 @@ use std::time::{Duration, Instant};
 use yuree_core::{Tasks, Workers};
 
 /// The least work that is worth a thread's joining in, with the data that must follow it there.
-const LEAST_SHARE: Duration = Duration::from_micros(5);
+/// Half of this pays between cores that share a cache, but loses between those that do not.
+const LEAST_SHARE: Duration = Duration::from_micros(10);
 /// The least for which a thread is woken, unless jobs are coming one after another.
 const LEAST_TO_WAKE: Duration = Duration::from_micros(100);
 /// How long a thread waits for work before it sleeps. It bridges the gaps within a call.
