@@ -13,6 +13,8 @@ use crate::lift::slots::Room;
 
 /// Arithmetic goes in chunks of this many lanes. Those past a strip's end hold stale values.
 pub const CHUNK: usize = if cfg!(bare) { 1 } else { 16 };
+/// Dense rows go in chunks, then in a half chunk, and then singly.
+pub const HALF: usize = CHUNK.div_ceil(2);
 /// A uniform value is one chunk, which stands for all.
 const SPLAT_BYTES: usize = CHUNK * size_of::<u64>();
 

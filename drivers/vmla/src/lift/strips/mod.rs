@@ -4,6 +4,7 @@
 //! computed once for all pixels. One that depends on no loop of the strip fills a single chunk.
 
 mod compute;
+mod fold;
 mod lanes;
 mod tiling;
 mod transfer;
@@ -50,7 +51,7 @@ impl From<Fault> for Halt {
 pub enum Mode {
     /// Lanes are iterations that write different elements.
     Plain,
-    /// The body is a fold, so lanes may instead be the terms of one accumulator.
+    /// The body is a fold, so a strip may instead hold several terms of an accumulator.
     MayFold,
     /// Stores nothing, and refuses the nest if a gather reads where a store would write.
     Rehearse,
@@ -67,9 +68,11 @@ pub fn run<'s>(
     let room = nest.summary.room;
     let fits_stack = room.slots <= MOST_ON_STACK && room.splats <= MOST_ON_STACK;
     let most_lanes = if fits_stack { Scratch::lanes_in(STACK_BYTES, room) } else { ARENA_LANES };
-    let folds = mode == Mode::MayFold && Tiling::prefers_folding(nest.space);
-    let tile = if folds { Tiling::along_terms } else { Tiling::across_outputs };
-    let mut tiling = tile(nest.space, most_lanes.min(MOST_LANES));
+    let most_lanes = most_lanes.min(MOST_LANES);
+    let folding = (mode == Mode::MayFold).then(|| Tiling::for_fold(nest.space, most_lanes));
+    let folding = folding.flatten();
+    let folds = folding.is_some();
+    let mut tiling = folding.unwrap_or_else(|| Tiling::across_outputs(nest.space, most_lanes));
     let lanes = tiling.most_lanes();
 
     // The arena's share is the same on every target: enough for the largest chunks.
@@ -162,7 +165,7 @@ impl<'s> Strips<'_, 's> {
             return id == pattern.accumulator || id == pattern.store;
         }
         let term = node.arguments[usize::from(node.arguments[0] == pattern.accumulator)];
-        transfer::fold(node, tile.block(store.operand), self.lanes_of(term), self.instructions);
+        fold::fold(node, tile.block(store.operand), self.lanes_of(term), self.instructions);
         true
     }
 

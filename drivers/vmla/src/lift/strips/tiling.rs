@@ -68,7 +68,7 @@ impl<'t, 's> Tiling<'t, 's> {
     }
 
     /// Tiles whose rows are accumulators, and whose columns are the innermost serial dimension.
-    pub fn along_terms(space: &'t Space<'s>, lanes: usize) -> Self {
+    fn along_terms(space: &'t Space<'s>, lanes: usize) -> Self {
         let (columns, serial) = split_last(space.serial_dims());
         let (rows, outer) = split_last(space.parallel_dims());
         let (columns, rows) = Self::tile(columns, rows, lanes);
@@ -78,15 +78,32 @@ impl<'t, 's> Tiling<'t, 's> {
         Self { space, levels, row_level, column_level, rows: rows.step, columns: columns.step }
     }
 
-    /// Whether a fold reads better along its terms than across its accumulators.
-    pub fn prefers_folding(space: &Space<'_>) -> bool {
-        let (terms, outputs) =
-            (split_last(space.serial_dims()).0, split_last(space.parallel_dims()).0);
+    /// Tiles whose columns are accumulators, and whose rows are the innermost serial dimension.
+    fn over_terms(space: &'t Space<'s>, lanes: usize) -> Self {
+        let (rows, serial) = split_last(space.serial_dims());
+        let (columns, outer) = split_last(space.parallel_dims());
+        let (columns, rows) = Self::tile(columns, rows, lanes);
+        let levels: heapless::Vec<_, _> =
+            singly(outer).chain([columns]).chain(singly(serial)).chain([rows]).collect();
+        let (row_level, column_level) = (levels.len() - 1, outer.len());
+        Self { space, levels, row_level, column_level, rows: rows.step, columns: columns.step }
+    }
+
+    /// Tiles that hold several terms of each accumulator, if a fold runs better so.
+    pub fn for_fold(space: &'t Space<'s>, lanes: usize) -> Option<Self> {
+        let terms = split_last(space.serial_dims()).0;
+        let (outputs, others) = split_last(space.parallel_dims());
         let is_dense = |it: &Operand, dim: Dim| dim.stride(it.offset()) == it.size() as i64;
         let suits_terms =
             |it: &Operand| it.size() != 0 && is_dense(it, terms) && !is_dense(it, outputs);
-        terms.size >= FEW_LANES
+        if terms.size >= FEW_LANES
             && (outputs.size < FEW_LANES || space.operands().iter().any(suits_terms))
+        {
+            return Some(Self::along_terms(space, lanes));
+        }
+        // A global pool has too few accumulators to fill a strip.
+        let fills_more = terms.size.min(lanes / outputs.size) > split_last(others).0.size;
+        (!cfg!(bare) && fills_more).then(|| Self::over_terms(space, lanes))
     }
 
     /// Only a tile of whole rows has several, so a short tile is a prefix of a full one's lanes.
