@@ -13,8 +13,8 @@ use crate::{Vectors, Work};
 
 /// Interprets up to each loop nest that has a plan, and gives the nest to the lifted engine.
 ///
-/// It only reads `executable`, which may belong to another thread's store. Given the dispatch's
-/// `constants`, the first workgroup may do the work of others, and `state` then moves past them.
+/// It only reads `executable`, which may belong to another thread's store. A workgroup gets the
+/// dispatch's `constants`. The first may do the work of others, and `state` then moves past them.
 #[cfg(feature = "lifted")]
 pub(super) fn run_fiber<'s>(
     fiber: Fiber<'s>,
@@ -27,7 +27,9 @@ pub(super) fn run_fiber<'s>(
     let Some(plans) = executable.plans() else {
         return interpret(fiber, Breakpoints::default(), vectors, &mut state.work);
     };
-    let launch = constants.map(|constants| Launch::new(state.counts, constants));
+    let stages = core::cell::Cell::from_mut(&mut state.stages);
+    let launch =
+        constants.map(|constants| Launch::new([state.workgroup, state.counts], constants, stages));
     let (was_at_nest, mut interpreted, mut done) = (state.is_at_nest != 0, Work::default(), None);
     let mut run_nest = || {
         let (frame, work) = (fiber.frame().ok_or(Fault::WrongState)?, &mut state.work);
@@ -38,9 +40,10 @@ pub(super) fn run_fiber<'s>(
             Outcome::Done { multiply_adds, covered } => {
                 work.lifted_nests += 1;
                 work.multiply_adds = work.multiply_adds.saturating_add(multiply_adds);
-                done = covered;
+                done = covered.map(Workgroups::Done);
             }
             Outcome::Refused => work.refused_nests += 1,
+            Outcome::Abandoned => done = Some(Workgroups::Abandoned),
             Outcome::NoPlan => {}
         }
         (state.is_at_nest, state.refusals) = (0, 0);
@@ -54,12 +57,23 @@ pub(super) fn run_fiber<'s>(
         progress = interpret(fiber, breakpoints, vectors, &mut interpreted)?;
         state.work += interpreted;
     }
-    if let Some(counts) = done {
-        fiber.0.clear();
-        state.workgroup = counts.map(|count| count - 1);
-        return Ok(Poll::Ready(()));
+    match done {
+        Some(Workgroups::Done(counts)) => state.workgroup = counts.map(|count| count - 1),
+        Some(Workgroups::Abandoned) => {
+            state.stages.abandon();
+            state.must_start_again = 1;
+        }
+        None => return Ok(progress),
     }
-    Ok(progress)
+    fiber.0.clear();
+    Ok(Poll::Ready(()))
+}
+
+/// What became of a nest that spans workgroups.
+#[cfg(feature = "lifted")]
+enum Workgroups {
+    Done([u32; 3]),
+    Abandoned,
 }
 
 #[cfg(not(feature = "lifted"))]

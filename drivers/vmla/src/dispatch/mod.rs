@@ -29,11 +29,15 @@ yuree_core::handle! {
 #[repr(C)]
 struct State {
     work: Work,
+    #[cfg(feature = "lifted")]
+    stages: crate::lift::Stages,
     /// The workgroup that is running or comes next. Past the last, its z is the count along z.
     workgroup: [u32; 3],
     counts: [u32; 3],
     function: u32,
-    is_initialising: u16,
+    is_initialising: u8,
+    /// Whether the fiber stopped without doing its workgroup.
+    must_start_again: u8,
     /// Whether the fiber stands at a loop nest that the lifted engine has yet to finish.
     is_at_nest: u8,
     /// How many of that nest's plans have been refused.
@@ -121,15 +125,15 @@ impl<'s> Run<'s> {
                         .map_or_else(|| self.workgroup(executable.instance()?, state), Ok)?,
                 );
             }
-            let is_first =
-                cfg!(feature = "lifted") && state.workgroup == [0; 3] && state.is_initialising == 0;
-            let constants = is_first.then(|| dispatch.constants());
+            let is_kernel = cfg!(feature = "lifted") && state.is_initialising == 0;
+            let constants = is_kernel.then(|| dispatch.constants());
             if run_fiber(fiber, executable, constants, device.vectors, state)?.is_pending() {
                 return Ok(Poll::Pending);
             }
             if state.is_initialising != 0 {
                 executable.finish_initialiser();
-            } else {
+            } else if !cfg!(feature = "lifted") || core::mem::take(&mut state.must_start_again) == 0
+            {
                 state.next_workgroup();
             }
             if !self.0.store().fuel().spend(1) {

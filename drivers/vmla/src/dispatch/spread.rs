@@ -28,7 +28,10 @@ pub(super) fn finish<'s>(
     }
     let executable = Executable::assume(dispatch.executable()?);
     #[cfg(feature = "lifted")]
-    if first == 0 && executable.plans().is_some_and(|it| it.may_span_grid(state.function)) {
+    if first == 0
+        && !state.stages.is_abandoned()
+        && executable.plans().is_some_and(|it| it.may_span_grid(state.function))
+    {
         return Ok(false);
     }
     let (instance, entry) = (executable.instance()?, executable.kernel(dispatch.kernel())?);
@@ -46,6 +49,9 @@ pub(super) fn finish<'s>(
         return Ok(false);
     }
 
+    // Workgroup 0 must not go on to do the work of the others.
+    #[cfg(feature = "lifted")]
+    state.stages.abandon();
     let (kernel, vectors, template) = (entry.get(), device.vectors, *state);
     let job = |worker: &Store<'_>, tasks: Tasks<'_>| {
         let mut bindings = dispatch.bindings().map(|binding| {
@@ -55,10 +61,12 @@ pub(super) fn finish<'s>(
         let run = Run::new(worker, kernel, dispatch.constants(), &mut bindings)?;
         let (instance, mut state) =
             (instance.adopt(worker)?, State { work: Work::default(), ..template });
+        let constants = Some(dispatch.constants());
         for index in tasks.map(|task| first + task) {
             state.workgroup = [index % width, index / width % height, index / width / height];
             run.fiber().start(run.workgroup(*instance, &state)?);
-            while run_fiber(run.fiber(), executable, None, vectors, &mut state)?.is_pending() {}
+            while run_fiber(run.fiber(), executable, constants, vectors, &mut state)?.is_pending() {
+            }
         }
         Ok(state.work)
     };

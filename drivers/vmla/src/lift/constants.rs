@@ -14,7 +14,7 @@ pub struct Constants<'s> {
     registers: &'s [Cell<u64>],
     /// For each block, the last that branches to it.
     last_sources: &'s [Cell<u16>],
-    blocks_seen: usize,
+    blocks_seen: Cell<usize>,
 }
 
 impl<'s> Constants<'s> {
@@ -30,17 +30,25 @@ impl<'s> Constants<'s> {
                 |edge: Edge<'_>| last_sources[liveness.block_at(edge.target)].set(block as u16);
             liveness.each_edge(code, block, note);
         }
-        Self { registers, last_sources, blocks_seen: 0 }
+        Self { registers, last_sources, blocks_seen: Cell::new(0) }
     }
 
     /// Forgets what any block that can run before `block` overwrites. Blocks come in rising order.
-    pub fn reach(&mut self, code: &[u8], liveness: &Liveness<'_>, block: usize) {
+    pub fn reach(&self, code: &[u8], liveness: &Liveness<'_>, block: usize) {
         let mut last = block;
-        while self.blocks_seen <= last {
-            last = last.max(self.last_sources[self.blocks_seen].get().into());
-            self.follow(Cursor::new(code, liveness.block_offset(self.blocks_seen)));
-            self.blocks_seen += 1;
+        while let next = self.blocks_seen.get()
+            && next <= last
+        {
+            last = last.max(self.last_sources[next].get().into());
+            self.follow(Cursor::new(code, liveness.block_offset(next)));
+            self.blocks_seen.set(next + 1);
         }
+    }
+
+    /// Goes back to before the first block.
+    pub fn rewind(&self) {
+        self.registers.iter().for_each(|word| word.set(0));
+        self.blocks_seen.set(0);
     }
 
     /// The bits of the value of `words` words in `register`.
@@ -53,7 +61,7 @@ impl<'s> Constants<'s> {
 
     fn follow(&self, mut cursor: Cursor<'_>) {
         while let Some(op) = cursor.op() {
-            let mut value = (self.blocks_seen == 0 && is_constant(op)).then_some(0);
+            let mut value = (self.blocks_seen.get() == 0 && is_constant(op)).then_some(0);
             for operand in cursor.operands(op) {
                 match operand {
                     Operand::Immediate(bits) => value = value.and(Some(bits)),

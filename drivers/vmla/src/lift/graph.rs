@@ -8,6 +8,7 @@ use yuree_core::vm::isa::Op;
 
 use super::choice::Choice;
 use super::constants::Constants;
+use super::launch::GRID_LOOPS;
 use super::node::{Form, Id, NONE, Node, Role, element_size, is_division, is_less_than};
 use super::rescale::{Multiplier, Rescale};
 use crate::observer::Obstacle;
@@ -19,7 +20,6 @@ pub struct Graph<'s> {
     /// loop that the compiler collapsed from several. The nest checks that when it starts.
     splits_loops: bool,
     has_split: bool,
-    /// Whether the outer loops are a dispatch's workgroups.
     spans_grid: bool,
     constants: &'s Constants<'s>,
     /// Why the nest cannot be lifted, once a method has given `None`.
@@ -92,6 +92,16 @@ impl<'s> Graph<'s> {
         self.find(|node| node.role == Role::ASSUME).is_some()
     }
 
+    /// Whether the outer loops are a dispatch's workgroups.
+    pub fn spans_grid(&self) -> bool {
+        self.spans_grid
+    }
+
+    /// Drops the nodes after the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        self.count = self.count.min(count);
+    }
+
     pub fn input(&mut self, register: u16, words: u8) -> Option<Id> {
         let is_same = |it: Node| (it.role, it.register, it.words) == (Role::INPUT, register, words);
         let node = Node::new(Role::INPUT, Op::Block, Form::UNIFORM, words, &[]);
@@ -102,16 +112,27 @@ impl<'s> Graph<'s> {
         self.push(Node::constant(bits, words))
     }
 
-    pub fn workgroup_count(&mut self, number: u16) -> Option<Id> {
+    /// The workgroup's position along `axis`, and the number of workgroups there.
+    pub fn workgroup(&mut self, axis: u16) -> Option<[Id; 2]> {
         self.spans_grid = true;
-        self.push(
-            Node::new(Role::WORKGROUP_COUNT, Op::Block, Form::UNIFORM, 1, &[])
-                .with_register(number),
-        )
+        let node = |role, form| Node::new(role, Op::Block, form, 1, &[]).with_register(axis);
+        let position = node(Role::WORKGROUP, Form::AFFINE).with_loops(1 << axis);
+        Some([self.push(position)?, self.push(node(Role::WORKGROUP_COUNT, Form::UNIFORM))?])
     }
 
     pub fn dispatch_constant(&mut self, index: Id) -> Option<Id> {
         self.push(Node::new(Role::DISPATCH_CONSTANT, Op::Block, Form::UNIFORM, 1, &[index]))
+    }
+
+    /// Where `access` finds element `index` of scratch that has `size` bytes for each workgroup.
+    pub fn scratch_index(&mut self, access: Op, buffer: u16, [index, size]: [Id; 2]) -> Option<Id> {
+        (self.node(index).form != Form::VARYING).then_some(())?;
+        let node = Node::new(Role::SCRATCH_INDEX, access, Form::AFFINE, 2, &[index, size]);
+        let is_same = |it: Node| {
+            (it.role, it.register, it.arguments) == (node.role, buffer, node.arguments)
+                && element_size(it.op()) == element_size(access)
+        };
+        self.find(is_same).or_else(|| self.push(node.with_register(buffer).with_loops(GRID_LOOPS)))
     }
 
     /// The counter of the loop at `depth`, which runs while `compare` holds. `ends` are its start

@@ -8,6 +8,7 @@
 mod choice;
 mod constants;
 mod graph;
+mod kernel;
 mod launch;
 mod liveness;
 mod nest;
@@ -16,6 +17,7 @@ mod pattern;
 mod plan;
 mod rescale;
 mod slots;
+mod stages;
 mod strips;
 mod trace;
 mod values;
@@ -32,11 +34,13 @@ use crate::linalg::InstructionSet;
 use crate::observer::Obstacle;
 use constants::Constants;
 use graph::Graph;
+use kernel::Nests;
 pub(crate) use launch::Launch;
 use launch::Reach;
 use liveness::Liveness;
 use node::{Id, Node};
 use plan::{Plan, Site};
+pub(crate) use stages::Stages;
 use trace::{Header, Tracer, Word};
 
 /// The most nodes in one nest.
@@ -63,6 +67,8 @@ pub(crate) enum Outcome {
     Paused,
     /// A check failed, so the interpreter must run it.
     Refused,
+    /// A stage was refused, so the dispatch must start again without them.
+    Abandoned,
     /// The breakpoint was a false alarm.
     NoPlan,
 }
@@ -102,13 +108,13 @@ impl<'s> Plans<'s> {
     /// Whether the first workgroup of `function` may do the work of the others.
     #[cfg(feature = "threads")]
     pub fn may_span_grid(self, function: u32) -> bool {
-        self.0.slot(function as usize).require().is_ok_and(|site: Site| site.reach() != Reach::ONE)
+        self.0.slot(function as usize).require().is_ok_and(|site: Site| !site.reach().is_one())
     }
 
     /// Runs the nest at the frame's position with the first of its plans that accepts it.
     ///
-    /// `refusals` is zero at first, and must be kept while the nest is paused. Only the first
-    /// workgroup has a `launch`.
+    /// `refusals` is zero at first, and must be kept while the nest is paused. Only a kernel's own
+    /// frame has a `launch`.
     pub fn run(
         self,
         frame: Frame<'s>,
@@ -132,6 +138,8 @@ impl<'s> Plans<'s> {
             };
             if !matches!(outcome, Outcome::Refused) {
                 break;
+            } else if launch.is_some() && site.reach().is_stage() {
+                return Ok(Outcome::Abandoned);
             }
             *refusals += 1;
         }
@@ -156,7 +164,7 @@ impl<'s> Plans<'s> {
         let (nodes, ids) = (scratch.array(start(1), capacity), scratch.array(start(2), capacity));
         let words = scratch.array(start(3), registers);
         let (values, sources) = (scratch.array(0, registers), scratch.array(start(4), blocks));
-        let mut constants = Constants::new(code, &liveness, values, sources);
+        let constants = Constants::new(code, &liveness, values, sources);
         let is_covered = scratch.array::<u8>(start(5), blocks);
 
         let mut obstacle = Obstacle::IRREGULAR;
@@ -169,13 +177,25 @@ impl<'s> Plans<'s> {
             Ok(())
         };
         let mut graph = Graph::new(nodes, &constants, true);
-        let whole = Tracer::new(code, &liveness, &mut graph, words).trace_kernel(&mut code.len());
-        if let Some(header) = whole.filter(|_| launch::is_worth_a_plan(graph.nodes()))
-            && let Some(plan) = Plan::new(store, graph.nodes(), ids)?
+        let mut tracer = Tracer::new(code, &liveness, &mut graph, words);
+        if let Some(Nests { plans, suit_one }) = kernel::plan(store, &mut tracer, &constants, ids)?
         {
-            add(header, Reach::ALL, *plan)?;
-            add(header, Reach::ALL_BUT_LAST, *plan)?;
+            for ((header, plan), later) in plans.iter().zip((0..plans.len()).rev()) {
+                let reaches: &[Reach] = match later {
+                    0 if plans.len() > 1 => &[Reach::LAST_STAGE],
+                    0 if suit_one => &[Reach::ALL],
+                    0 => &[Reach::ALL, Reach::ALL_BUT_LAST],
+                    _ => &[Reach::EARLY_STAGE],
+                };
+                for &reach in reaches.iter().chain(suit_one.then_some(&Reach::ONE_OF_ALL)) {
+                    add(*header, reach, **plan)?;
+                }
+            }
+            if suit_one {
+                return Ok(obstacle);
+            }
         }
+        constants.rewind();
         for block in (0..blocks).filter(|&block| is_covered[block].get() == 0) {
             let offset = liveness.block_offset(block);
             let Some(header) = Header::at(code, offset) else { continue };
@@ -192,7 +212,7 @@ impl<'s> Plans<'s> {
                 if graph.has_assumed() && !graph.has_split() {
                     continue;
                 }
-                let Some(plan) = Plan::new(store, graph.nodes(), ids)? else {
+                let Some(plan) = Plan::new(store, graph.nodes(), 0, ids)? else {
                     obstacle = Obstacle::TOO_LARGE;
                     continue;
                 };

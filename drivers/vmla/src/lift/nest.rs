@@ -8,10 +8,11 @@ use yuree_core::vm::isa::Op;
 use yuree_core::vm::{Frame, Registers};
 
 use super::Outcome;
-use super::launch::{self, Launch};
+use super::launch::Launch;
 use super::node::{NONE, Node, Role, element_size};
 use super::pattern::{FactorNodes, Shape};
 use super::plan::{Plan, Summary};
+use super::stages;
 use super::strips::{self, Halt, Mode};
 use super::values::{Extent, Values, class};
 use crate::linalg::{Contraction, Factor, InstructionSet, Numbers, Pace, Space, Usage};
@@ -45,11 +46,20 @@ pub fn run<'s>(
         || extent = values.evaluate(registers, launch),
     );
     let Some(Extent { grid, end }) = extent else { return Ok(Outcome::Refused) };
-    let steps = &plan.nodes()[summary.first_varying.into()..];
+    let (before, steps) = plan.nodes().split_at(summary.first_varying.into());
+    let stage = launch.filter(|it| it.reach.is_stage());
+    if let Some(stage) = stage
+        && !stages::share_scratch(store, before, &values, registers, stage)?
+    {
+        return Ok(Outcome::Refused);
+    }
     // An input that is written moves, which must happen before any address is taken.
     for target in steps.iter().map(Cell::get).filter(|node| node.role == Role::STORE) {
         match registers.slot(target.register).require::<Buffer>() {
-            Ok(buffer) if buffer.is_read_only_input() => drop(buffer.writable_span()?),
+            Ok(buffer) if buffer.is_read_only_input() => match stage {
+                Some(_) => return Ok(Outcome::Refused),
+                None => drop(buffer.writable_span()?),
+            },
             _ => {}
         }
     }
@@ -57,19 +67,26 @@ pub fn run<'s>(
     if add_operands(&mut space, steps, &values, registers).is_none() || !space.arrange() {
         return Ok(Outcome::Refused);
     }
-    if launch.is_some_and(|it| space.iterations() / it.workgroups() > launch::MOST_ITERATIONS) {
+    if launch.is_some_and(|it| !it.suits(space.iterations())) {
         return Ok(Outcome::Refused);
     }
     let nest = Nest { summary, steps, values: &values, space: &space, registers };
+    let stages_after = match stage.map(|it| stages::after(&nest, it)) {
+        Some(None) => return Ok(Outcome::Refused),
+        stages => stages.flatten(),
+    };
     let outcome =
         match nest.execute(store, instructions, &mut Pace::new(frame.progress(), store.fuel())) {
             Ok(()) => {
                 // The interpreter takes the loop's exit itself, when it sees this counter.
                 registers.set_bits(class(end.0), end.0.register, end.1);
+                if let Some((stage, stages)) = stage.zip(stages_after) {
+                    stage.stages.set(stages);
+                }
                 let multiplies = summary.pattern.shape == Shape::CONTRACTION;
                 Outcome::Done {
                     multiply_adds: if multiplies { space.iterations() } else { 0 },
-                    covered: launch.map(|it| it.covered),
+                    covered: launch.and_then(Launch::finishes),
                 }
             }
             Err(Halt::Refused) => Outcome::Refused,

@@ -38,10 +38,15 @@ impl Role {
     pub const RESCALE: Self = Self(11);
     /// A [`Choice`](super::choice::Choice) among two or three values.
     pub const CHOICE: Self = Self(12);
-    /// The [count](super::launch::Launch::count) of workgroups that `register` names.
+    /// The number of workgroups along the axis that `register` names.
     pub const WORKGROUP_COUNT: Self = Self(13);
     /// The constant of the dispatch at the index that its argument gives.
     pub const DISPATCH_CONSTANT: Self = Self(14);
+    /// An index into a workgroup's [scratch](super::stages) in `register`, moved to that
+    /// workgroup's part of it. The second argument is the size of a part.
+    pub const SCRATCH_INDEX: Self = Self(15);
+    /// The workgroup's position along the axis that `register` names.
+    pub const WORKGROUP: Self = Self(16);
 
     pub fn is_load(self) -> bool {
         self == Self::LOAD || self == Self::OUTER_LOAD

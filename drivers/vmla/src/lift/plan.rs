@@ -74,14 +74,16 @@ pub struct Summary {
 impl<'s> Plan<'s> {
     /// Makes a plan of `graph`, which is changed on the way. `None` if the nest is too large.
     ///
-    /// `ids` is room for an id for each node.
+    /// The interpreter has worked out the first `settled` nodes, for one workgroup, by the time that
+    /// the nest starts. `ids` is room for an id for each node.
     pub fn new(
         store: &'s Store<'s>,
         graph: &[Cell<Node>],
+        settled: usize,
         ids: &[Cell<Id>],
     ) -> Result<Option<Owned<'s, Self>>, Fault> {
         let ids = &ids[..graph.len()];
-        mark_needed(graph, ids);
+        mark_needed(graph, settled, ids);
         find_dependences(graph);
         let [first_affine, first_varying, node_count] = renumber(graph, ids);
         let summary = Summary { first_affine, first_varying, node_count, ..Summary::zeroed() };
@@ -135,9 +137,9 @@ impl<'s> Plan<'s> {
 }
 
 /// Leaves `NONE` in `marks` for each node that neither has an effect, nor can fail, nor is used.
-fn mark_needed(graph: &[Cell<Node>], marks: &[Cell<Id>]) {
+fn mark_needed(graph: &[Cell<Node>], settled: usize, marks: &[Cell<Id>]) {
     let mark_inputs = |node: Node| node.inputs().for_each(|id| marks[usize::from(id)].set(0));
-    for (node, mark) in graph.iter().map(Cell::get).zip(marks) {
+    for (id, (node, mark)) in graph.iter().map(Cell::get).zip(marks).enumerate() {
         let is_pure = [
             Role::INPUT,
             Role::CONSTANT,
@@ -146,8 +148,11 @@ fn mark_needed(graph: &[Cell<Node>], marks: &[Cell<Id>]) {
             Role::INDEX,
             Role::RESCALE,
             Role::CHOICE,
+            Role::WORKGROUP,
         ];
-        mark.set(if is_pure.contains(&node.role) && !node.divides() { NONE } else { 0 });
+        let has_not_failed = id < settled && node.form == Form::UNIFORM;
+        let is_optional = has_not_failed || (is_pure.contains(&node.role) && !node.divides());
+        mark.set(if is_optional { NONE } else { 0 });
     }
     // A counter's step is the one argument that can come after its user.
     graph.iter().map(Cell::get).filter(|node| node.role == Role::COUNTER).for_each(mark_inputs);
@@ -167,7 +172,8 @@ fn find_dependences(graph: &[Cell<Node>]) {
         let node = cell.get();
         let is_written =
             || nodes().any(|it| it.role == Role::STORE && it.register == node.register);
-        let inherited = node.inputs().fold(0, |all, id| all | graph[usize::from(id)].get().loops);
+        let inherited =
+            node.inputs().fold(node.loops, |all, id| all | graph[usize::from(id)].get().loops);
         let always_runs = [Role::LOAD, Role::STORE].contains(&node.role) && is_written();
         cell.set(node.with_loops(if always_runs { every_loop } else { inherited }));
     }

@@ -11,8 +11,9 @@ use bytemuck::{Pod, Zeroable};
 use yuree_core::vm::isa::{Class, Cursor, Edge, Field, Op, Operand, REF_BIT};
 
 use super::graph::Graph;
+use super::kernel::Scratches;
 use super::liveness::{Liveness, RegisterSet, words};
-use super::node::{Id, NONE, Role, element_size, is_constant, is_less_than};
+use super::node::{Form, Id, NONE, Role, element_size, is_constant, is_less_than};
 use crate::linalg::MOST_DIMS;
 use crate::observer::Obstacle;
 
@@ -37,7 +38,7 @@ impl Word {
 /// A block that compares a counter with a bound, and goes into the loop or out of it.
 #[derive(Clone, Copy)]
 pub struct Header<'c> {
-    offset: u32,
+    pub offset: u32,
     compare: Op,
     counter: u16,
     bound: u16,
@@ -76,11 +77,12 @@ struct Loop<'t> {
 
 pub struct Tracer<'t, 's> {
     pub(super) code: &'t [u8],
-    liveness: &'t Liveness<'s>,
+    pub(super) liveness: &'t Liveness<'s>,
     pub(super) graph: &'t mut Graph<'s>,
     pub(super) registers: &'t [Cell<Word>],
     /// How many loops over the grid lie around the nest.
     pub(super) outer_loops: usize,
+    pub(super) scratches: Scratches,
     open: heapless::Vec<Loop<'t>, MOST_DIMS>,
     /// The offsets of the headers, outermost first.
     headers: heapless::Vec<u32, MOST_DIMS>,
@@ -106,6 +108,7 @@ impl<'t, 's> Tracer<'t, 's> {
             graph,
             registers,
             outer_loops: 0,
+            scratches: Scratches::default(),
             open,
             headers,
             after_innermost: None,
@@ -115,7 +118,7 @@ impl<'t, 's> Tracer<'t, 's> {
     /// Builds the graph of the nest that `header` starts, and gives the offsets of all its headers.
     /// Each instruction is paid for from `budget`.
     pub fn trace(
-        mut self,
+        &mut self,
         header: Header<'t>,
         budget: &mut usize,
     ) -> Option<heapless::Vec<u32, MOST_DIMS>> {
@@ -134,8 +137,8 @@ impl<'t, 's> Tracer<'t, 's> {
                 self.block(edge.target, budget)?
             };
         }
-        self.graph.mark_outer_loads(self.after_innermost?);
-        self.has_stored().then_some(self.headers)
+        self.graph.mark_outer_loads(self.after_innermost.take()?);
+        self.has_stored().then_some(core::mem::take(&mut self.headers))
     }
 
     pub(super) fn follow(&mut self, edge: Edge<'t>, budget: &mut usize) -> Option<()> {
@@ -151,8 +154,8 @@ impl<'t, 's> Tracer<'t, 's> {
         self.graph.require(depth < MOST_DIMS, Obstacle::TOO_LARGE)?;
         self.graph.mark_outer_loads(0);
         let class = header.class();
-        let ends = [self.read(class, header.counter)?, self.read(class, header.bound)?];
         self.headers.push(header.offset).ok()?;
+        let ends = [self.read(class, header.counter)?, self.read(class, header.bound)?];
         let counter = self.graph.counter(header.compare, header.counter, &ends, depth)?;
         self.open.push(Loop { header, counter, live: self.liveness.at(header.offset) }).ok()?;
         self.write_value(header.counter, counter)?;
@@ -198,6 +201,9 @@ impl<'t, 's> Tracer<'t, 's> {
                 _ => return None,
             }
         }
+        if let Some(size) = element_size(op).and(self.scratches.size_of(buffer)) {
+            arguments[0] = self.graph.scratch_index(op, buffer, [arguments[0], size])?;
+        }
         let Some((words, register)) = output else {
             self.graph.require(self.after_innermost.is_none(), Obstacle::SEVERAL_NESTS)?;
             let &[index, value] = &arguments[..] else { return None };
@@ -220,12 +226,21 @@ impl<'t, 's> Tracer<'t, 's> {
                 .zip(0..)
                 .all(|(it, index)| (it.source, it.part) == word(index))
         };
-        if part == Word::ENTRY {
+        if part == Word::ENTRY && !self.graph.spans_grid() {
             let is_whole = all_hold(&|index| (source + u16::from(index), Word::ENTRY));
             return is_whole.then(|| self.graph.input(source, held.len() as u8))?;
         }
         let is_whole = all_hold(&|index| (source, index));
-        (is_whole && usize::from(self.graph.node(source).words) == held.len()).then_some(source)
+        is_whole.then_some(())?;
+        let node = self.graph.node(source);
+        (usize::from(node.words) == held.len()).then_some(())?;
+        // The interpreter has this value ready when a nest starts. Reading it from there leaves a
+        // layer's own numbers out of its plan, which other layers can then share.
+        let is_at_hand = self.graph.spans_grid()
+            && !self.headers.is_empty()
+            && node.form == Form::UNIFORM
+            && held.iter().all(|word| word.get().depth == 0);
+        if is_at_hand { self.graph.input(register, node.words) } else { Some(source) }
     }
 
     pub(super) fn write_value(&mut self, register: u16, source: Id) -> Option<()> {

@@ -9,8 +9,8 @@ use yuree_core::memory::{Kind, Object, Owned, Store};
 use yuree_core::vm::Registers;
 use yuree_core::vm::isa::{Class, Op};
 
-use super::launch::Launch;
-use super::node::{Id, Node, Role, is_quotient};
+use super::launch::{GRID_LOOPS, Launch};
+use super::node::{Id, Node, Role, element_size, is_quotient};
 use super::plan::Plan;
 use crate::linalg::{Affine, Grid, array_of};
 
@@ -52,7 +52,7 @@ impl<'s> Values<'s> {
                     });
                     node.op().evaluate(bits).ok()?
                 }
-                Role::WORKGROUP_COUNT => launch?.count(node.register)?.into(),
+                Role::WORKGROUP_COUNT => (*launch?.counts.get(usize::from(node.register))?).into(),
                 Role::DISPATCH_CONSTANT => {
                     launch?.constants.get::<u32>(self.bits(node.arguments[0])).ok()?.into()
                 }
@@ -60,6 +60,10 @@ impl<'s> Values<'s> {
             });
         }
         let (mut grid, mut end) = (Grid::default(), None);
+        let positions = match &launch {
+            Some(launch) => &launch.start_grid(&mut grid)?[..],
+            None => &[],
+        };
         for (value, node) in self.affine.iter().zip(&self.nodes[self.uniform.len()..]) {
             let node = node.get();
             match node.role {
@@ -69,6 +73,8 @@ impl<'s> Values<'s> {
                     end.get_or_insert((node, last as u64));
                 }
                 Role::ASSUME => self.check_assumption(node, &grid)?,
+                Role::WORKGROUP => value.set(*positions.get(usize::from(node.register))?),
+                Role::SCRATCH_INDEX => value.set(self.scratch_index(node, &grid)?),
                 _ => value.set(self.compute(node, &mut grid)?),
             }
         }
@@ -110,8 +116,19 @@ impl<'s> Values<'s> {
         let end = start.checked_add(step.checked_mul(trips as i64)?)?;
         (node.is_wide() || i32::try_from(end).is_ok()).then_some(())?;
         let mut index = Affine::constant(start);
-        index.strides[grid.push(trips, node.loops)?] = step;
+        if trips > 1 {
+            index.strides[grid.push(trips, node.loops)?] = step;
+        }
         Some((index, end))
+    }
+
+    /// The index must stay inside one part, since nothing else would keep it out of the next.
+    fn scratch_index(&self, node: Node, grid: &Grid) -> Option<Affine> {
+        let (index, part) = (self.index(node.arguments[0]), self.bits(node.arguments[1]));
+        let size = element_size(node.op())? as u64;
+        let (elements, (least, greatest)) = (part >> size.trailing_zeros(), grid.range(&index)?);
+        (elements * size == part && least >= 0 && (greatest as u64) < elements)
+            .then(|| index.plus(grid.position(GRID_LOOPS).times(elements as i64)))
     }
 
     fn check_assumption(&self, node: Node, grid: &Grid) -> Option<()> {

@@ -75,6 +75,17 @@ impl Grid {
         Some(column)
     }
 
+    /// The index that counts the iterations of `loops`, in their order.
+    #[cfg(feature = "lifted")]
+    pub fn position(&self, loops: u8) -> Affine {
+        let (mut position, mut stride) = (Affine::constant(0), 1);
+        for dim in self.dims.iter().rev().filter(|dim| dim.loops & loops != 0) {
+            position.strides[usize::from(dim.column)] = stride;
+            stride *= dim.size as i64;
+        }
+        position
+    }
+
     /// The least and the greatest value of `index`, if no value wraps.
     #[inline]
     pub fn range(&self, index: &Affine) -> Option<(i64, i64)> {

@@ -77,6 +77,12 @@ impl Operand {
         self.addresses.start < address + length && address < self.addresses.end
     }
 
+    /// From the operand's first byte to its last.
+    #[cfg(feature = "lifted")]
+    pub fn addresses(&self) -> core::ops::Range<usize> {
+        self.addresses.clone()
+    }
+
     /// The address after the last byte of any element. All bytes from any element to here may be read.
     pub(super) fn end(&self) -> usize {
         self.addresses.end

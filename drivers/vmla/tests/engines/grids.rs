@@ -1,9 +1,10 @@
-//! Kernels that are one nest, whose workgroups the lifted engine may run together.
+//! Kernels whose workgroups the lifted engine may run together.
 
-use crate::bodies::convert;
+use crate::bodies::{Pool, convert};
 use crate::kernel::{Kernel, Type};
 use crate::memory::Contents::Bits;
-use crate::memory::{ELEMENTS, I32};
+use crate::memory::{Array, ELEMENTS, I8, I32, INTEGERS};
+use crate::shapes::Dim;
 
 /// Each workgroup has a tile of its own.
 pub fn whole_tiles(k: &mut Kernel) {
@@ -53,5 +54,74 @@ pub fn shared_outputs(k: &mut Kernel) {
         let position = convert(k, position, Type::I32);
         let value = k.op(Type::I32, format!("fma.i32 {earlier}, 31, {position}"));
         k.store(&output, value);
+    });
+}
+
+/// A layer as the compiler writes it: fill scratch, accumulate into it, and finish into the output.
+pub fn layer(k: &mut Kernel) {
+    let (count, depth) = (k.rng.u32(2..9), k.rng.usize(1..=2));
+    let group = k.workgroup_dim(count);
+    let [dims @ .., term] = &k.dims(depth + 1, 120)[..] else { unreachable!() };
+    let (axes, terms) = ([&[group], dims].concat(), [dims, &[*term]].concat());
+    let strides = k.distinct(dims);
+    let sums = k.scratch(I32, strides);
+    let first = k.rng.i32(-2..2);
+    k.nest(dims, |k| k.store(&sums, first));
+
+    let a = k.input(&terms, &[I8, I32]);
+    let b = k.output(&[&[group], &terms[..]].concat(), &[a.element]);
+    k.nest(&terms, |k| {
+        let (a, b, address) = (k.load(&a), k.load(&b), k.address(&sums));
+        let sum = k.load_at(&sums, address);
+        let sum = k.op(Type::I32, format!("fma.i32 {a}, {b}, {sum}"));
+        k.store_at(&sums, address, sum);
+    });
+    finish(k, &axes, dims, &sums);
+}
+
+/// Several nests that pass values through scratch, and now and then break the rules for that.
+pub fn stages(k: &mut Kernel) {
+    let (count, depth) = (k.rng.u32(2..9), k.rng.usize(1..=3));
+    let (group, dims) = (k.workgroup_dim(count), k.dims(depth, 60));
+    let axes = [&[group], &dims[..]].concat();
+    let mut passed: Option<Array> = None;
+    for _ in 0..k.rng.u8(1..=4) {
+        let element = k.pick(&INTEGERS);
+        let mut target = match (k.rng.u8(..10), &passed) {
+            (0, _) => k.output(&axes, &[element]),
+            (1..=3, Some(earlier)) => earlier.clone(),
+            (shape, _) => {
+                let strides = match shape {
+                    4 => k.broadcast(&axes),
+                    5 => k.colliding(&dims),
+                    _ => k.distinct(&dims),
+                };
+                k.scratch(element, strides)
+            }
+        };
+        if k.chance(0.05) {
+            // Later workgroups stray, to where an earlier one's part would be.
+            target.strides.push((group, k.pick(&[-1, -1, 1])));
+        } else if k.chance(0.1) {
+            k.buffers[target.buffer].length += k.rng.usize(1..9);
+        }
+        k.nest(&dims, |k| {
+            let input = k.output(&axes, &INTEGERS);
+            let mut pool = Pool::of(&[k.load(&input)]);
+            pool.values.extend(passed.as_ref().map(|it| k.load(it)));
+            k.store_result(&target, &mut pool, 3);
+        });
+        passed = Some(target);
+    }
+    finish(k, &axes, &dims, &passed.unwrap());
+}
+
+fn finish(k: &mut Kernel, axes: &[Dim], dims: &[Dim], sums: &Array) {
+    k.nest(dims, |k| {
+        let (sum, bias) = (k.load(sums), k.input(axes, &[I32]));
+        let (sum, bias) = (convert(k, sum, Type::I32), k.load(&bias));
+        let total = k.op(Type::I32, format!("add.i32 {sum}, {bias}"));
+        let output = k.output(axes, &[I32, I8]);
+        k.store(&output, total);
     });
 }

@@ -48,6 +48,7 @@ families!(agrees:
 );
 families!(agrees_on_errors:
     hazards::gather_out_of_range, hazards::scatter, hazards::division, hazards::extreme_addresses,
+    grids::stages,
 );
 #[cfg(feature = "f64")]
 families!(agrees: regular::elementwise_f64);
@@ -86,7 +87,7 @@ contractions! {
 
 /// Any nest that would be lifted if its bindings allowed.
 fn any_regular(k: &mut Kernel) {
-    let families: [Family; 13] = [
+    let families: [Family; 15] = [
         regular::fill,
         regular::copy,
         regular::copy,
@@ -100,6 +101,8 @@ fn any_regular(k: &mut Kernel) {
         hazards::gather,
         grids::whole_tiles,
         grids::short_last_tile,
+        grids::layer,
+        grids::stages,
     ];
     k.pick(&families)(k);
 }
@@ -108,6 +111,20 @@ fn any_regular(k: &mut Kernel) {
 fn small_workgroups_run_as_one_nest() {
     let tally = compare(grids::whole_tiles, Placement::Apart, |work| work.lifted_nests == 1);
     assert_eq!(tally.errors, 0, "{tally:?}");
+}
+
+#[test]
+fn each_nest_of_a_small_layer_runs_once_for_all_workgroups() {
+    let tally = compare(grids::layer, Placement::Apart, |work| work.lifted_nests == 3);
+    assert_eq!(tally.errors, 0, "{tally:?}");
+}
+
+#[test]
+fn a_last_stage_that_overwrites_what_the_first_reads() {
+    for family in [grids::layer, grids::stages] {
+        let tally = compare(family, Placement::Overlapping, |_| true);
+        assert!(tally.errors < tally.cases / 2, "{tally:?}");
+    }
 }
 
 #[test]
