@@ -7,6 +7,7 @@ use yuree_core::memory::{Owned, Store};
 use yuree_core::vm::isa::{Class, Cursor, Edge, Op, Operand, ref_index};
 
 use super::constants::Constants;
+use super::launch::Reach;
 use super::node::{Form, Id, Role, element_size};
 use super::plan::Plan;
 use super::stages;
@@ -19,9 +20,25 @@ const MOST_NESTS: usize = 4;
 /// A kernel's nests, in order.
 pub struct Nests<'s> {
     /// The offset of each one's header, and its plan.
-    pub plans: heapless::Vec<(u32, Owned<'s, Plan<'s>>), MOST_NESTS>,
+    plans: heapless::Vec<(u32, Owned<'s, Plan<'s>>), MOST_NESTS>,
     /// Whether these plans serve a single workgroup as well as plans of its own would.
     pub suit_one: bool,
+}
+
+impl<'s> Nests<'s> {
+    /// Each header with the ways to run its plan, in the order to try them.
+    pub fn sites(&self) -> impl Iterator<Item = (u32, Reach, Plan<'s>)> {
+        self.plans.iter().zip(1..).flat_map(|((header, plan), number)| {
+            let reaches: &[Reach] = match self.plans.len() {
+                1 if self.suit_one => &[Reach::ALL],
+                1 => &[Reach::ALL, Reach::ALL_BUT_LAST],
+                count if number < count => &[Reach::EARLY_STAGE],
+                _ => &[Reach::LAST_STAGE],
+            };
+            let reaches = reaches.iter().chain(self.suit_one.then_some(&Reach::ONE_OF_ALL));
+            reaches.map(|&reach| (*header, reach, **plan))
+        })
+    }
 }
 
 /// The ref registers that hold a buffer which the workgroup allocated, each with its size.
@@ -166,6 +183,8 @@ impl<'t> Kernel<'_, 't, '_> {
                     self.has_constants &= target != CONSTANTS;
                     scratches.retain(|it| it.0 != target);
                     if op == Op::BufferAlloc {
+                        let bytes = self.tracer.graph.known(first_number?).unwrap_or(0);
+                        (bytes <= stages::MOST_SCRATCH_BYTES / 2).then_some(())?;
                         scratches.push((target, first_number?)).ok()?;
                     }
                 }

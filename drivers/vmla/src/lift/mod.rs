@@ -34,7 +34,6 @@ use crate::linalg::InstructionSet;
 use crate::observer::Obstacle;
 use constants::Constants;
 use graph::Graph;
-use kernel::Nests;
 pub(crate) use launch::Launch;
 use launch::Reach;
 use liveness::Liveness;
@@ -178,20 +177,9 @@ impl<'s> Plans<'s> {
         };
         let mut graph = Graph::new(nodes, &constants, true);
         let mut tracer = Tracer::new(code, &liveness, &mut graph, words);
-        if let Some(Nests { plans, suit_one }) = kernel::plan(store, &mut tracer, &constants, ids)?
-        {
-            for ((header, plan), later) in plans.iter().zip((0..plans.len()).rev()) {
-                let reaches: &[Reach] = match later {
-                    0 if plans.len() > 1 => &[Reach::LAST_STAGE],
-                    0 if suit_one => &[Reach::ALL],
-                    0 => &[Reach::ALL, Reach::ALL_BUT_LAST],
-                    _ => &[Reach::EARLY_STAGE],
-                };
-                for &reach in reaches.iter().chain(suit_one.then_some(&Reach::ONE_OF_ALL)) {
-                    add(*header, reach, **plan)?;
-                }
-            }
-            if suit_one {
+        if let Some(nests) = kernel::plan(store, &mut tracer, &constants, ids)? {
+            nests.sites().try_for_each(|(header, reach, plan)| add(header, reach, plan))?;
+            if nests.suit_one {
                 return Ok(obstacle);
             }
         }

@@ -29,7 +29,7 @@ pub struct Nest<'n, 's> {
 
 /// Runs the nest at the frame's position, from where it paused. Nothing is written if it is refused.
 ///
-/// A plan for several workgroups needs their `launch`.
+/// A plan that was made for all workgroups needs their `launch`.
 pub fn run<'s>(
     plan: Plan<'s>,
     frame: Frame<'s>,

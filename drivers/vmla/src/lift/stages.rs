@@ -17,7 +17,7 @@ use super::node::{Node, Role};
 use super::values::Values;
 
 /// The most arena that all the parts of one scratch may take.
-const MOST_SCRATCH_BYTES: u64 = 20 << 10;
+pub const MOST_SCRATCH_BYTES: u64 = 20 << 10;
 const MOST_READS: usize = 4;
 
 /// What a dispatch remembers from one stage to the next.
