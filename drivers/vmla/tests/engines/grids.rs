@@ -99,7 +99,7 @@ pub fn stages(k: &mut Kernel) {
                 k.scratch(element, strides)
             }
         };
-        if k.chance(0.05) {
+        if k.chance(0.15) {
             // Later workgroups stray, to where an earlier one's part would be.
             target.strides.push((group, k.pick(&[-1, -1, 1])));
         } else if k.chance(0.1) {
