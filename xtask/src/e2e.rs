@@ -43,7 +43,7 @@ pub struct Options {
     /// Pauses and resumes Yuree's calls each time that this much fuel is spent
     #[arg(long, value_name = "FUEL")]
     pause_every: Option<u64>,
-    /// Rewrites drivers/e2e/compilers with each compiler release, and runs nothing
+    /// Rewrites tests/e2e/compilers with each compiler release, and runs nothing
     #[arg(long, exclusive = true)]
     recompile_releases: bool,
 }
@@ -109,6 +109,6 @@ fn preparer(workspace: &Workspace, tools: &Tools, targets: &[&str], folder: &Pat
 
 fn python(workspace: &Workspace, tools: &Tools, module: &str) -> Command {
     let mut python = tools.command("python");
-    python.current_dir(workspace.root().join("drivers/e2e")).args(["-m", module]);
+    python.current_dir(workspace.root().join("tests/e2e")).args(["-m", module]);
     python
 }

@@ -19,7 +19,7 @@ use crate::workspace::Workspace;
 
 const MOST_BYTES: u64 = 50 << 20;
 const SCRIPT: &str = "xtask/src/gpu_bundle/run.sh";
-const HAL_KERNELS: &str = "drivers/conformance/src/hal/kernels.mlir";
+const HAL_KERNELS: &str = "tests/conformance/src/hal/kernels.mlir";
 const UPSTREAM_BENCHMARK: &str = "iree-benchmark-module";
 
 /// A driver, the name of its target for the end-to-end programs, and the compiler's flags for it.

@@ -46,7 +46,7 @@ static yuree_value output(size_t index) {
 }
 
 static void values_pass_both_ways(void) {
-  load("drivers/conformance/fixtures/signatures.vmfb");
+  load("tests/conformance/fixtures/signatures.vmfb");
   float half = 0.5f;
   yuree_value inputs[] = {
       {.kind = YUREE_NUMBER, .element = YUREE_I32, .integer = -4},
@@ -74,7 +74,7 @@ static void values_pass_both_ways(void) {
 }
 
 static void mistakes_are_named(void) {
-  load("drivers/conformance/fixtures/signatures.vmfb");
+  load("tests/conformance/fixtures/signatures.vmfb");
   int16_t data[] = {1, 2, 3};
   const yuree_value good = VECTOR(YUREE_I16, data);
   yuree_value bad;
@@ -106,7 +106,7 @@ static void mistakes_are_named(void) {
 }
 
 static void calls_pause_and_stop(void) {
-  load("drivers/conformance/fixtures/control_flow.vmfb");
+  load("tests/conformance/fixtures/control_flow.vmfb");
   int32_t addend[] = {1, 2, 3, 4};
   const int32_t total[] = {4, 8, 12, 16};
   yuree_value inputs[] = {VECTOR(YUREE_I32, addend), {.kind = YUREE_NUMBER, .element = YUREE_I32}};

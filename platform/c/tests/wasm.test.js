@@ -9,7 +9,7 @@ import { Runtime } from "./yuree.js";
 const wasm = new WebAssembly.Module(readFileSync(new URL("yuree.wasm", import.meta.url)));
 const digits = readFileSync("examples/digits/digits.vmfb");
 const image = npy("examples/digits/sample.npy");
-const fixture = (name) => readFileSync(`drivers/conformance/fixtures/${name}.vmfb`);
+const fixture = (name) => readFileSync(`tests/conformance/fixtures/${name}.vmfb`);
 
 function npy(path) {
   const file = readFileSync(path);

@@ -12,7 +12,7 @@ fn folder() -> Folder {
     let folder = Folder::new();
     for (name, path) in [
         ("digits.vmfb", "examples/digits/digits.vmfb"),
-        ("state.vmfb", "drivers/conformance/fixtures/state.vmfb"),
+        ("state.vmfb", "tests/conformance/fixtures/state.vmfb"),
     ] {
         folder.write(name, fs::read(Path::new(TESTS).join("../../..").join(path)).unwrap());
     }

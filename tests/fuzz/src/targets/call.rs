@@ -10,7 +10,7 @@ use yuree_vmla::{Engine, Vmla};
 use super::accepted;
 use super::inputs::Inputs;
 
-const WEIGHTS: &[u8] = include_bytes!("../../../platform/std/tests/fixtures/splat.irpa");
+const WEIGHTS: &[u8] = include_bytes!("../../../../platform/std/tests/fixtures/splat.irpa");
 const MOST_FUNCTIONS: usize = 12;
 const MOST_GUESSES: usize = 8;
 /// Each budget is given in this many parts, so that calls also pause and resume.

@@ -1,4 +1,4 @@
-//! What is checked of each kind of input. `drivers/conformance/tests/fuzz` runs these too.
+//! What is checked of each kind of input. `tests/conformance/tests/fuzz` runs these too.
 
 pub mod call;
 mod inputs;

@@ -22,23 +22,23 @@ fn programs() -> Vec<Program> {
         let bytes = &[1; 256][..shape.iter().product::<usize>() * element.bits() as usize / 8];
         Value::from(Tensor::from_bytes(shape, element, bytes).unwrap())
     };
-    let kernels = assemble(include_str!("../../../../fuzz/seeds/kernels.txt"));
+    let kernels = assemble(include_str!("../../../fuzz/seeds/kernels.txt"));
     let written =
         |source: &str| assemble_with(&format!("{source}{SMALL}"), &[("kernels", &kernels)]);
-    let hal = include_str!("../../../../fuzz/seeds/hal.txt")
+    let hal = include_str!("../../../fuzz/seeds/hal.txt")
         .replace("global.store.ref 0, !hal.buffer, input", "")
         .replace(
             "global.load.ref 0, !hal.buffer",
             "call hal.allocator.allocate allocator, -1, 48, 3075, 256",
         );
     let modules =
-        include_str!("../../../../fuzz/seeds/modules.txt").replace("0x10000010", "0x10000008");
+        include_str!("../../../fuzz/seeds/modules.txt").replace("0x10000010", "0x10000008");
     let floats = |shape| tensor(shape, ElementType::F32);
     let rows = [
         (written(&hal), "transfers", vec![tensor(&[4, 16], ElementType::I32)]),
         (written(&hal), "commands", vec![]),
         (written(&modules), "main", vec![tensor(&[2, 3], ElementType::I8), floats(&[3, 2, 2])]),
-        (written(include_str!("../../../../fuzz/seeds/vm.txt")), "buffers", vec![3.into()]),
+        (written(include_str!("../../../fuzz/seeds/vm.txt")), "buffers", vec![3.into()]),
         (include_bytes!("../../fixtures/dynamic.vmfb").into(), "squares", vec![3.into()]),
         (
             include_bytes!("../../../../platform/std/tests/fixtures/gather.vmfb").into(),
@@ -79,14 +79,13 @@ fn an_arena_of_each_size_up_to_the_least() {
 #[test]
 fn the_call_that_failed_works_once_there_is_room() {
     const ROOM: usize = 12 << 10;
-    let source = include_str!("../../../../fuzz/seeds/hal.txt")
-        .replace("globals 0 1", "globals 0 2")
+    let source = include_str!("../../../fuzz/seeds/hal.txt").replace("globals 0 1", "globals 0 2")
         + "export hold(bytes: i64)
              global.store.ref 1, !vm.buffer, null
              ballast = buffer.alloc bytes, 0
              global.store.ref 1, !vm.buffer, ballast
              return";
-    let kernels = assemble(include_str!("../../../../fuzz/seeds/kernels.txt"));
+    let kernels = assemble(include_str!("../../../fuzz/seeds/kernels.txt"));
     let module = assemble_with(&source, &[("kernels", &kernels)]);
     let input = Tensor::new(&[4, 16], &[1_i32; 64]).unwrap();
     for engine in ENGINES {

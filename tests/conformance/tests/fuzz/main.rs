@@ -4,7 +4,7 @@
 
 mod damage;
 mod models;
-#[path = "../../../../fuzz/src/targets/mod.rs"]
+#[path = "../../../fuzz/src/targets/mod.rs"]
 mod targets;
 
 use std::path::Path;

@@ -8,7 +8,7 @@ mod kernels;
 mod targets;
 
 /// The generator of vmla's own tests, whose files expect to be at the root of their crate.
-#[path = "../../drivers/vmla/tests"]
+#[path = "../../../drivers/vmla/tests"]
 #[allow(dead_code, reason = "the fuzzer needs only a part")]
 mod shared {
     pub mod common;

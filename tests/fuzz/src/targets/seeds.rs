@@ -1,4 +1,4 @@
-//! Sound inputs, from the project's own fixtures and from the programs in `fuzz/seeds`.
+//! Sound inputs, from the project's own fixtures and from the programs in `tests/fuzz/seeds`.
 
 use std::fs;
 use std::path::Path;
@@ -74,7 +74,7 @@ pub fn values(checkout: &Path) -> Vec<Vec<u8>> {
 }
 
 fn files(checkout: &Path, extensions: &[&str]) -> Vec<Vec<u8>> {
-    let folders = ["drivers", "examples", "platform"].map(|folder| checkout.join(folder));
+    let folders = ["drivers", "examples", "platform", "tests"].map(|folder| checkout.join(folder));
     let entries = folders.iter().flat_map(|folder| {
         let tree = WalkDir::new(folder).sort_by_file_name().into_iter();
         tree.filter_entry(|entry| entry.file_name() != "target")
