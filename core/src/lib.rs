@@ -27,7 +27,7 @@ mod workers;
 
 pub use element::{Element, ElementClass, ElementType};
 pub use error::{Defect, Error, Fault, Text};
-pub use format::{Export, Module, ValueType};
+pub use format::{Dim, Export, Module, Quantisation, Spec, ValueType};
 pub use fuel::Fuel;
 pub use memory::{MemoryUse, StaticArena};
 pub use modules::Tracer;

@@ -2,6 +2,8 @@
 
 /// Dimensions of a tensor that crosses the embedding interface or lives in a buffer view.
 pub const RANK: usize = 10;
+/// Names of dimensions in a function's stored signature.
+pub const NAMED_DIMENSIONS: usize = 64;
 /// Bytecode calls that are active at once.
 pub const CALL_DEPTH: u32 = 256;
 /// Elements of a list.

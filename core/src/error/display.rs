@@ -75,6 +75,13 @@ impl Display for Error {
             Self::TensorMismatch { input, expected, given } => {
                 write!(f, "{input} must be {expected}, but is {given}")
             }
+            Self::SizeMismatch { dimension, inputs: [first, second], sizes: [one, other] } => {
+                write!(
+                    f,
+                    "the dimension `{dimension}` is {one} in input {first}, but {other} in input \
+                     {second}: give both the same size"
+                )
+            }
             Self::RankTooLow { least, given } => {
                 write!(f, "a tensor must have at least {least} dimensions, but is {given}")
             }

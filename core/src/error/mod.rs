@@ -122,6 +122,15 @@ pub enum Error {
         /// What it got.
         given: TensorType,
     },
+    /// Two dimensions of the inputs have one name, but not one size.
+    SizeMismatch {
+        /// The name.
+        dimension: Text<62>,
+        /// The positions of the two inputs.
+        inputs: [usize; 2],
+        /// The size that each has.
+        sizes: [usize; 2],
+    },
     /// A tensor has fewer dimensions than the function reads.
     RankTooLow {
         /// The least rank that would do.

@@ -8,7 +8,10 @@ pub mod flatbuffer;
 pub(crate) mod irpa;
 mod module;
 mod signature;
+mod spec;
 
 pub(crate) use module::Layout;
 pub use module::{Export, Function, Import, Module};
 pub use signature::{Signature, ValueType};
+pub(crate) use spec::named_dims;
+pub use spec::{Declared, Dim, Quantisation, Spec};

@@ -100,6 +100,8 @@ crate::handle! {
 struct ViewRecord {
     tensor: TensorType,
     encoding: u32,
+    /// Which input of a call it is, counted from 1, or 0.
+    input: u32,
 }
 
 impl<'s> BufferView<'s> {
@@ -112,7 +114,8 @@ impl<'s> BufferView<'s> {
         tensor: TensorType,
         encoding: u32,
     ) -> Result<Owned<'s, Self>, Fault> {
-        let view: Owned<Self> = buffer.0.store().create(ViewRecord { tensor, encoding }, 0, 1)?;
+        let view: Owned<Self> =
+            buffer.0.store().create(ViewRecord { tensor, encoding, input: 0 }, 0, 1)?;
         view.object().slot(0).set(buffer);
         Ok(view)
     }
@@ -127,6 +130,19 @@ impl<'s> BufferView<'s> {
 
     pub fn encoding(self) -> u32 {
         self.0.record::<ViewRecord>().get().encoding
+    }
+
+    /// Firmware has no flash to spare for the check that reads this mark.
+    pub fn mark_as_input(self, position: usize) {
+        if !cfg!(target_os = "none") {
+            self.0.record().update(|record| ViewRecord { input: position as u32 + 1, ..record });
+        }
+    }
+
+    /// The position of the input that it was made for, if the program did not make it.
+    #[cfg(not(target_os = "none"))]
+    pub fn input_position(self) -> Option<u32> {
+        self.0.record::<ViewRecord>().get().input.checked_sub(1)
     }
 
     /// The range of the elements, if the buffer has that many.

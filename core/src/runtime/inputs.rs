@@ -1,11 +1,12 @@
 //! Hands a caller's values to a function, and takes borrowed ones back.
 
 use super::Value;
+use crate::format::named_dims;
 use crate::hal::{BufferRange, BufferView, Fence};
 use crate::memory::{Buffer, Handle, Kind, Object, Region, Root, Span, Store};
 use crate::modules::Hal;
 use crate::vm::{Fiber, Frame};
-use crate::{Error, Export, Fault, Tensor, TensorMut, limits};
+use crate::{Error, Export, Fault, Tensor, TensorMut, Text, limits};
 
 /// Checks the number and the types of the inputs. The function itself checks tensors' shapes.
 pub(super) fn check(export: &Export<'_>, inputs: &[Value<'_>]) -> Result<(), Error> {
@@ -19,9 +20,35 @@ pub(super) fn check(export: &Export<'_>, inputs: &[Value<'_>]) -> Result<(), Err
             return Err(Error::InputType { index, expected, given });
         }
     }
+    if let Some(stored) = export.inputs_with_named_dims() {
+        check_named_sizes(export, stored, inputs)?;
+    }
     let most = limits::BORROWED_INPUTS;
     let writable = Regions::new(inputs).other;
     if writable > most { Err(Error::Limit { what: "writable inputs", most }) } else { Ok(()) }
+}
+
+/// A function reads each input's sizes on their own, and does not compare those of one name.
+#[inline(never)]
+fn check_named_sizes(
+    export: &Export<'_>,
+    stored: &[u8],
+    inputs: &[Value<'_>],
+) -> Result<(), Error> {
+    let mut first_seen = [None; limits::NAMED_DIMENSIONS];
+    named_dims(stored, |input, axis, name| {
+        let tensor = inputs.get(input).and_then(Value::tensor_type);
+        let size = tensor.and_then(|tensor| tensor.shape.dims().nth(axis));
+        let Some((size, seen)) = size.zip(first_seen.get_mut(name)) else { return Ok(()) };
+        match *seen.get_or_insert((input as u16, size as u32)) {
+            (first, wanted) if wanted as usize != size => Err(Error::SizeMismatch {
+                dimension: Text::new(export.dimension_name(name)),
+                inputs: [first.into(), input],
+                sizes: [wanted as usize, size],
+            }),
+            _ => Ok(()),
+        }
+    })
 }
 
 /// Hands out the regions that inputs are borrowed into. Writable ones always get one, since a copy
@@ -71,7 +98,7 @@ pub(super) fn pass<'s>(
     let registers = frame.registers();
     let mut parameters = export.signature().argument_registers().map(|(_, register)| register);
     let mut regions = Regions::new(inputs);
-    for (input, register) in inputs.iter().zip(&mut parameters) {
+    for ((position, input), register) in inputs.iter().enumerate().zip(&mut parameters) {
         let region = regions.next(input);
         let mut buffer = |kind| {
             let bytes = bytes(input).ok_or(Fault::WrongType)?;
@@ -105,6 +132,7 @@ pub(super) fn pass<'s>(
             | Value::TensorMut(TensorMut { tensor_type, .. }) => {
                 let buffer = buffer(Kind::HAL_BUFFER)?.assume();
                 let view = BufferView::new(*buffer, tensor_type, BufferView::DENSE_ROW_MAJOR)?;
+                view.mark_as_input(position);
                 registers.slot(register).set(*view);
             }
             Value::Storage(_) => registers.slot(register).set(*buffer(Kind::HAL_BUFFER)?),
@@ -115,6 +143,7 @@ pub(super) fn pass<'s>(
                 let buffer =
                     Buffer::on_device(store, 0, tensor_type.byte_length(), token)?.assume();
                 let view = BufferView::new(*buffer, tensor_type, BufferView::DENSE_ROW_MAJOR)?;
+                view.mark_as_input(position);
                 registers.slot(register).set(*view);
             }
             _ => return Err(Fault::WrongType),

@@ -93,6 +93,31 @@ impl fmt::Debug for Outputs<'_> {
     }
 }
 
+/// The compiler drops the check of an input that the function only returns.
+#[cfg(not(target_os = "none"))]
+pub(super) fn check_returned_inputs<'s>(
+    store: &'s Store<'s>,
+    export: &crate::Export<'_>,
+) -> Result<(), Fault> {
+    let Some(results) = Fiber(store.root(Root::Call)).results() else { return Ok(()) };
+    let mut returned = (0..results.len()).filter_map(|index| {
+        let Ok(Item::Ref(Some(object))) = results.get(index) else { return None };
+        let view = object.cast::<BufferView>().ok()?;
+        Some((index as usize, view.input_position()?, view.tensor_type()))
+    });
+    let Some(first) = returned.next() else { return Ok(()) };
+    let mut specs = export.result_specs().enumerate();
+    for (index, position, given) in [first].into_iter().chain(returned) {
+        let spec = specs.find(|spec| spec.0 == index);
+        if let Some(expected) = spec.and_then(|(_, spec)| spec.mismatch(&given)) {
+            let input =
+                crate::Text::new(heapless::format!(16; "input{position}").unwrap_or_default());
+            return Err(store.report(Error::TensorMismatch { input, expected, given }));
+        }
+    }
+    Ok(())
+}
+
 /// Copies into the arena each result that is in a device's memory, or is not aligned for its
 /// elements, as a constant of a module at an odd address may be.
 pub(super) fn prepare<'s>(store: &'s Store<'s>, hal: &mut Hal<'_>) -> Result<(), Fault> {

@@ -1,7 +1,7 @@
 //! The inputs and results of a function.
 
 use super::Outputs;
-use crate::{DeviceTensor, Tensor, TensorMut, ValueType};
+use crate::{DeviceTensor, Tensor, TensorMut, TensorType, ValueType};
 
 /// An input or a result. Numbers and tensors convert with `into`.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,16 @@ impl Value<'_> {
             Self::F32(_) => ValueType::F32,
             Self::F64(_) => ValueType::F64,
             _ => ValueType::Ref,
+        }
+    }
+
+    /// The shape and the element type, if it is a tensor.
+    pub fn tensor_type(&self) -> Option<&TensorType> {
+        match self {
+            Self::Tensor(Tensor { tensor_type, .. })
+            | Self::TensorMut(TensorMut { tensor_type, .. })
+            | Self::DeviceTensor(DeviceTensor { tensor_type, .. }) => Some(tensor_type),
+            _ => None,
         }
     }
 }

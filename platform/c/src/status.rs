@@ -87,6 +87,7 @@ impl Failure {
             | Error::InputCount { .. }
             | Error::InputType { .. }
             | Error::TensorMismatch { .. }
+            | Error::SizeMismatch { .. }
             | Error::RankTooLow { .. }
             | Error::DataLength { .. }
             | Error::NoSuchOutput { .. } => YUREE_INVALID_ARGUMENT,

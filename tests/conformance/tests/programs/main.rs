@@ -16,3 +16,4 @@ mod operators;
 mod oracle;
 mod signatures;
 mod state;
+mod stored_signatures;
