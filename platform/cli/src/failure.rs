@@ -38,6 +38,15 @@ impl From<io::Error> for Failure {
     }
 }
 
+impl From<yuree_compile::Error> for Failure {
+    fn from(error: yuree_compile::Error) -> Self {
+        match error {
+            yuree_compile::Error::Options(message) => Self::Usage(message),
+            error => Self::Error(error.to_string()),
+        }
+    }
+}
+
 /// Says what was being done when an error came.
 pub trait Context<T> {
     fn context(self, subject: impl Display) -> Result<T, Failure>;

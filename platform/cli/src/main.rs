@@ -9,6 +9,7 @@ mod flags;
 mod inspection;
 mod invocation;
 mod module_file;
+mod on_demand;
 mod output_file;
 mod profile;
 mod results;
@@ -18,9 +19,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use compiler::compile_models;
 use failure::Failure;
 use flags::{BenchFlags, Cli, Command, InputFlags};
+use on_demand::compile_models;
 
 fn main() -> ExitCode {
     execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -31,14 +32,21 @@ fn execute() -> Result<(), Failure> {
     let mut command = Cli::parse_from(arguments).command;
     match &mut command {
         Command::Run(flags) | Command::Bench(BenchFlags { run: flags, .. }) => {
-            compile_models(&mut flags.module, &flags.runtime.device, &mut flags.input)?;
+            let (devices, function) = (&flags.runtime.device, flags.function.as_deref());
+            compile_models(&mut flags.module, devices, function, &mut flags.input)?;
         }
-        Command::Inspect(flags) => {
-            compile_models(&mut flags.module, &flags.device, &mut flags.input)?
-        }
-        Command::Check(flags) => {
-            compile_models(&mut flags.module, &flags.runtime.device, &mut InputFlags::default())?
-        }
+        Command::Inspect(flags) => compile_models(
+            &mut flags.module,
+            &flags.device,
+            flags.function.as_deref(),
+            &mut flags.input,
+        )?,
+        Command::Check(flags) => compile_models(
+            &mut flags.module,
+            &flags.runtime.device,
+            None,
+            &mut InputFlags::default(),
+        )?,
         _ => {}
     }
     match command {

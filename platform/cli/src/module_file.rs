@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use yuree_compile::Format;
 use yuree_core::Module;
 use yuree_std::{MappedFile, Parameters, npy};
 
-use crate::compiler::Format;
 use crate::failure::{Context, Failure};
 use crate::flags::{ModuleFlags, ModuleMode};
 

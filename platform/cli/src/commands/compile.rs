@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 use std::{fs, iter};
 
-use crate::compiler::{Backend, Job, Source, Targets, Tools, shapes};
+use yuree_compile::{Backend, Job, Recipe, Shapes, Source, Targets};
+
 use crate::failure::{Context, Failure};
 use crate::flags::CompileFlags;
-use crate::{console, output_file};
+use crate::{compiler, console, output_file};
 
 pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
     // The default device is spelt out, so the compiler would ignore this flag.
@@ -23,30 +24,46 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
     let default = if flags.static_kernels.is_some() { Backend::Cpu } else { Backend::Vmla };
     let backends = if flags.driver.is_empty() { &[default] } else { &flags.driver[..] };
     let targets = Targets::new(backends, &flags.target, flags.static_kernels.is_some())?;
+    for name in targets.ignored() {
+        console::note(format_args!(
+            "note: a vmla module runs on any target, {name} included; add --driver=cpu for native \
+             kernels"
+        ));
+    }
     let header = flags.static_kernels.as_ref().map(|object| object.with_extension("h"));
     let extras = [&flags.static_kernels, &header, &flags.external_weights].into_iter().flatten();
     check_destinations(&flags.model, iter::once(&flags.output).chain(extras).map(|it| &**it))?;
 
     let source = Source::open(&flags.model)?;
+    let shapes = Shapes::from_rules(&source, &flags.shape)?;
+    compiler::note_choices(&source, &shapes);
     let job = Job {
-        shapes: shapes::from_rules(&source, &flags.shape)?,
-        source: &source,
-        targets,
-        static_kernels: flags.static_kernels.as_deref(),
-        external_weights: flags.external_weights.as_deref(),
-        compiler_flags: &flags.compiler_flags,
+        recipe: Recipe::Mended { without: flags.without_mend.clone() },
+        external_weights: flags.external_weights.is_some(),
+        flags: flags.compiler_flags.clone(),
+        ..Job::with_shapes(&source, targets, shapes)
     };
-    let module = job.run(&Tools::new(&flags.tools))?;
+    let compiled = compiler::open(&flags.tools).compile(&job)?;
 
+    if let Some((path, kernels)) = flags.static_kernels.as_ref().zip(compiled.kernels) {
+        write(&path.with_extension("h"), &kernels.header)?;
+        write(path, &kernels.object)?;
+    }
+    if let Some((path, weights)) = flags.external_weights.as_ref().zip(compiled.weights) {
+        write(path, &weights)?;
+    }
     if flags.output == Path::new("-") {
         let mut out = console::stdout();
-        out.write_all(&module)?;
+        out.write_all(&compiled.module)?;
         return Ok(out.flush()?);
     }
-    let name = flags.output.display();
-    output_file::replace_with(&flags.output, &module)
-        .context(format_args!("cannot write {name}"))?;
-    console::note(format_args!("Wrote {name} ({} bytes)", module.len()));
+    write(&flags.output, &compiled.module)
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let name = path.display();
+    output_file::replace_with(path, bytes).context(format_args!("cannot write {name}"))?;
+    console::note(format_args!("Wrote {name} ({} bytes)", bytes.len()));
     Ok(())
 }
 

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-
-use crate::compiler::{Backend, ShapeRule};
+use yuree_compile::{Backend, ShapeRule};
 
 const HEADING: &str = "IREE's tools";
 
@@ -19,8 +18,9 @@ pub struct CompileFlags {
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
 
-    /// The drivers that can run the module, separated by commas [default: vmla]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
+    /// The drivers that can run the module, separated by commas: vmla, cpu, cuda, vulkan
+    /// [default: vmla]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub driver: Vec<Backend>,
 
     /// A triple, a CPU or a GPU, such as aarch64-unknown-linux-gnu, cortex-m4 or sm_86
@@ -40,6 +40,10 @@ pub struct CompileFlags {
     /// Put the weights in this file, which `run` takes as --parameters
     #[arg(long, alias = "external-weights", value_name = "FILE.irpa")]
     pub external_weights: Option<PathBuf>,
+
+    /// Leave out one mend of the tools' faults, to see whether it is still needed
+    #[arg(long, value_name = "NAME", hide = true)]
+    pub without_mend: Vec<String>,
 
     /// More flags for iree-compile, which replace Yuree's of the same name
     #[arg(last = true, value_name = "FLAGS")]

@@ -2,25 +2,42 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::str::FromStr;
 
-use clap::ValueEnum;
+use serde::Serialize;
 
-use super::processors;
-use crate::console;
-use crate::failure::Failure;
+use crate::{Error, processors};
 
 /// The compiler's backend for one of Yuree's drivers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Backend {
+    /// Portable kernels: IREE's `vmvx`.
     Vmla,
+    /// Machine code: IREE's `llvm-cpu`.
     Cpu,
+    /// PTX.
     Cuda,
+    /// SPIR-V.
     Vulkan,
 }
 
 impl Backend {
-    fn name(self) -> &'static str {
+    /// Every backend.
+    pub const ALL: [Self; 4] = [Self::Vmla, Self::Cpu, Self::Cuda, Self::Vulkan];
+
+    /// The name of its driver.
+    pub fn name(self) -> &'static str {
         ["vmla", "cpu", "cuda", "vulkan"][self as usize]
+    }
+}
+
+impl FromStr for Backend {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let found = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()));
+        found.ok_or("choose among vmla, cpu, cuda, vulkan")
     }
 }
 
@@ -38,19 +55,30 @@ const DEFAULT_VULKAN: &str = "#hal.device.target<\"vulkan\",[#hal.executable.tar
     max_thread_count_per_workgroup=128,max_workgroup_memory_bytes=16384,\
     max_workgroup_counts=[65535,65535,65535]>>}>]>:!hal.device";
 
-/// The backends of a compilation, each with the targets that were named for it.
+/// The backends of a compilation, each with the targets that were named for it. The default
+/// has none, for a job whose own flags name a device.
+#[derive(Clone, Default)]
 pub struct Targets {
     names: BTreeMap<Backend, Vec<String>>,
     flags: Vec<String>,
+    ignored: Vec<String>,
+    is_static: bool,
 }
 
 impl Targets {
-    /// Sorts the values of `--target` among `backends`.
-    pub fn new(backends: &[Backend], targets: &[String], is_static: bool) -> Result<Self, Failure> {
+    /// One backend, for this machine's processor or any GPU.
+    pub fn of(backend: Backend) -> Self {
+        Self::new(&[backend], &[], false).expect("every backend has a default target")
+    }
+
+    /// Sorts `targets`, which are as `--target` takes them, among `backends`. With `is_static`,
+    /// the `cpu` backend's kernels go in an object file.
+    pub fn new(backends: &[Backend], targets: &[String], is_static: bool) -> Result<Self, Error> {
         let mut names = BTreeMap::from_iter(backends.iter().map(|&backend| (backend, Vec::new())));
         if is_static && !names.contains_key(&Backend::Cpu) {
-            return Err(Failure::Usage("--static_kernels needs --driver=cpu".into()));
+            return Err(Error::Options("--static_kernels needs --driver=cpu".into()));
         }
+        let mut ignored = Vec::new();
         for target in targets {
             let (backend, name) = owner(&target.trim().to_lowercase(), backends)?;
             let only_vmla = backends.iter().all(|&backend| backend == Backend::Vmla);
@@ -58,13 +86,10 @@ impl Targets {
             match names.get_mut(&backend) {
                 Some(names) if backend != Backend::Vmla => names.push(name),
                 _ if only_vmla && matches!(backend, Backend::Vmla | Backend::Cpu) => {
-                    console::note(format_args!(
-                        "note: a vmla module runs on any target, {name} included; add \
-                         --driver=cpu for native kernels"
-                    ));
+                    ignored.push(name);
                 }
                 _ => {
-                    return Err(Failure::Usage(format!(
+                    return Err(Error::Options(format!(
                         "--target={target} is for the {driver} driver: add {driver} to --driver"
                     )));
                 }
@@ -74,19 +99,40 @@ impl Targets {
         let (mut devices, mut flags) = (Vec::new(), Vec::new());
         // A module takes the first kernels that its device runs, so the fastest go first.
         for (&backend, names) in names.iter().rev() {
-            let (device, own) = backend_flags(backend, names, is_static).map_err(Failure::Usage)?;
+            let (device, own) = backend_flags(backend, names, is_static).map_err(Error::Options)?;
             devices.push(device);
             flags.extend(own);
         }
         devices.dedup();
         flags.insert(0, format!("--iree-hal-target-device={}", devices.join(",")));
-        Ok(Self { names, flags })
+        if names.len() > 1 {
+            // The linker for one backend's executables damages the others'.
+            flags.push("--iree-hal-link-executables=false".into());
+        }
+        Ok(Self { names, flags, ignored, is_static })
     }
 
+    /// The targets that were named for `vmla`, whose modules run on any.
+    pub fn ignored(&self) -> &[String] {
+        &self.ignored
+    }
+
+    /// Whether the `cpu` backend's kernels go in an object file.
+    pub fn is_static(&self) -> bool {
+        self.is_static
+    }
+
+    /// The backends, with `vmla` first.
+    pub fn backends(&self) -> impl Iterator<Item = Backend> {
+        self.names.keys().copied()
+    }
+
+    /// The flags of `iree-compile` that choose these targets.
     pub fn flags(&self) -> &[String] {
         &self.flags
     }
 
+    /// Whether `backend` is among them.
     pub fn has(&self, backend: Backend) -> bool {
         self.names.contains_key(&backend)
     }
@@ -104,14 +150,15 @@ impl fmt::Display for Targets {
             [] => backend.name().into(),
             names => format!("{} ({})", backend.name(), names.join(", ")),
         });
-        formatter.write_str(&Vec::from_iter(parts).join(", "))
+        let text = Vec::from_iter(parts).join(", ");
+        formatter.write_str(if text.is_empty() { "the device that its flags name" } else { &text })
     }
 }
 
 /// The backend that a `--target` is meant for, and the target's own name.
-fn owner(target: &str, backends: &[Backend]) -> Result<(Backend, String), Failure> {
+fn owner(target: &str, backends: &[Backend]) -> Result<(Backend, String), Error> {
     let (backend, name) = match target.split_once('=') {
-        Some((driver, name)) => (Backend::from_str(driver, true).ok(), name),
+        Some((driver, name)) => (driver.parse().ok(), name),
         None => {
             let mut native = backends.iter().copied().filter(|&backend| backend != Backend::Vmla);
             let backend = match (native.next(), native.next()) {
@@ -124,7 +171,7 @@ fn owner(target: &str, backends: &[Backend]) -> Result<(Backend, String), Failur
         }
     };
     backend.filter(|_| !name.is_empty()).map(|backend| (backend, name.into())).ok_or_else(|| {
-        Failure::Usage(format!("--target={target}: write NAME, cpu=NAME, cuda=NAME or vulkan=NAME"))
+        Error::Options(format!("--target={target}: write NAME, cpu=NAME, cuda=NAME or vulkan=NAME"))
     })
 }
 

@@ -8,10 +8,8 @@ use std::path::PathBuf;
 use yuree_core::ElementType;
 
 use super::protobuf::{Field, Message};
-use super::{Dimension, Dims, Input, Interface};
-
-/// IREE lacks the older forms of many operations, so the importer upgrades models to this.
-pub const LEAST_OPSET: &str = "17";
+use super::{Dimension, Function, Interface, Port};
+use crate::Shapes;
 
 /// Field numbers in `onnx.proto`.
 mod field {
@@ -19,6 +17,7 @@ mod field {
     pub const OPSET: u64 = 8;
     pub const OPSET_DOMAIN: u64 = 1;
     pub const NODE: u64 = 1;
+    pub const GRAPH_NAME: u64 = 2;
     pub const INITIALIZER: u64 = 5;
     pub const INPUT: u64 = 11;
     pub const OUTPUT: u64 = 12;
@@ -42,6 +41,31 @@ mod field {
 
 const DIMENSIONS: [u64; 4] = [field::TYPE, field::TENSOR_TYPE, field::SHAPE, field::DIM];
 
+/// IREE's name for each `TensorProto.DataType`.
+const ELEMENTS: [&str; 21] = [
+    "",
+    "f32",
+    "ui8",
+    "si8",
+    "ui16",
+    "si16",
+    "si32",
+    "si64",
+    "",
+    "i1",
+    "f16",
+    "f64",
+    "ui32",
+    "ui64",
+    "cf64",
+    "cf128",
+    "bf16",
+    "f8E4M3FN",
+    "f8E4M3FNUZ",
+    "f8E5M2",
+    "f8E5M2FNUZ",
+];
+
 /// How deep the search for weight files goes into the bodies of loops and branches.
 const MAX_NESTING: usize = 32;
 
@@ -50,20 +74,20 @@ pub fn interface(bytes: &[u8]) -> Option<Interface> {
     let graph = model.message(field::GRAPH)?;
     let weights = weight_names(&graph);
     let inputs = graph.messages(field::INPUT).map(|value| describe(&value));
-    let is_unsigned = |value| describe(&value).integer.is_some_and(super::is_unsigned);
     let mut weight_files = BTreeSet::new();
     find_weight_files(&graph, MAX_NESTING, &mut weight_files);
-    Some(Interface {
+    let function = Function {
+        name: graph.text(field::GRAPH_NAME),
         inputs: inputs.filter(|input| !weights.contains(&input.name)).collect(),
-        unsigned_results: graph.messages(field::OUTPUT).map(is_unsigned).collect(),
-        weight_files,
-    })
+        results: graph.messages(field::OUTPUT).map(|value| describe(&value)).collect(),
+    };
+    Some(Interface { functions: vec![function], weight_files, operators: Vec::new() })
 }
 
 /// A copy whose inputs have `shapes`.
-pub fn with_shapes(bytes: &[u8], shapes: &[Dims]) -> Option<Vec<u8>> {
+pub fn with_shapes(bytes: &[u8], shapes: &Shapes) -> Option<Vec<u8>> {
     let mut model = Message::parse(bytes)?;
-    let mut shapes = shapes.iter();
+    let mut shapes = shapes.all();
     model.edit(&[field::GRAPH], &mut |graph| {
         // Some exporters write a dynamic size as -1, which inference would take for a real one.
         for values in [field::INPUT, field::OUTPUT, field::VALUE_INFO] {
@@ -101,7 +125,7 @@ fn weight_names(graph: &Message<'_>) -> HashSet<String> {
     graph.messages(field::INITIALIZER).map(|tensor| tensor.text(field::TENSOR_NAME)).collect()
 }
 
-fn describe(value: &Message<'_>) -> Input {
+fn describe(value: &Message<'_>) -> Port {
     let kind = value.message(field::TYPE).unwrap_or_default();
     let tensor = kind.message(field::TENSOR_TYPE).unwrap_or_default();
     let shape = tensor.message(field::SHAPE).unwrap_or_default();
@@ -109,16 +133,10 @@ fn describe(value: &Message<'_>) -> Input {
         let size = dimension.integer(field::DIM_VALUE).and_then(|size| size.try_into().ok());
         size.map_or_else(|| Dimension::Dynamic(dimension.text(field::DIM_PARAM)), Dimension::Fixed)
     });
-    let integer = ElementType::from_name(match tensor.integer(field::ELEMENT_TYPE) {
-        Some(3) => "si8",
-        Some(5) => "si16",
-        Some(2) => "ui8",
-        Some(4) => "ui16",
-        Some(12) => "ui32",
-        Some(13) => "ui64",
-        _ => "",
-    });
-    Input { name: value.text(field::VALUE_NAME), dims: dims.collect(), integer }
+    let element = tensor.integer(field::ELEMENT_TYPE).and_then(|it| usize::try_from(it).ok());
+    let element = element.and_then(|it| ElementType::from_name(ELEMENTS.get(it)?));
+    let name = value.text(field::VALUE_NAME);
+    Port { tensor: name.clone(), name, dims: dims.collect(), element, quantisation: None }
 }
 
 fn find_weight_files(graph: &Message<'_>, depth: usize, files: &mut BTreeSet<PathBuf>) {

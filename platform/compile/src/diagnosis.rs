@@ -1,26 +1,31 @@
 //! Picks the cause out of what a failed tool wrote, which may be megabytes of program or a stack dump.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::fs;
 
-use super::tools::{Log, Tools};
-use super::{Backend, Format, Job, Source};
-use crate::failure::Failure;
+use serde_json::json;
+
+use crate::compiler::Log;
+use crate::error::printable;
+use crate::stages::{Stages, text};
+use crate::{Backend, Error, Format, Job, Source};
 
 const MAX_LINE: usize = 300;
 
-pub fn of_importer(source: &Source, log: &Log) -> Failure {
+pub fn of_importer(source: &Source, log: &Log) -> Error {
     // Python's last words are its exception.
     let exception = log.text.lines().rfind(|line| {
         line.split_once(": ")
             .is_some_and(|(kind, _)| kind.ends_with("Error") && !kind.contains(' '))
     });
     let cause = first_error(log).or(exception).map_or_else(|| no_cause("importer", log), abridge);
-    Failure::Error(format!("cannot import {}: {cause}\n  --verbose shows more", source.name()))
+    Error::Refused(format!("cannot import {}: {cause}\n  --verbose shows more", source.name()))
 }
 
-pub fn of_compiler(job: &Job<'_>, log: &Log, tools: &Tools, folder: &Path) -> Failure {
-    let unconverted = job.source.unconverted_operations(tools, folder);
+pub fn of_compiler(stages: &Stages<'_>, log: &Log) -> Error {
+    let job = stages.job;
+    let unconverted = unconverted_operations(stages);
+    let culprit = culprit(stages, log).unwrap_or_default();
     let mut lines = Vec::new();
     if !unconverted.is_empty() {
         lines.push(unsupported(&unconverted));
@@ -28,30 +33,61 @@ pub fn of_compiler(job: &Job<'_>, log: &Log, tools: &Tools, folder: &Path) -> Fa
         lines.push(format!("iree-compile does not know the target `{target}`"));
         lines.extend(log.text.lines().find(|line| line.starts_with("List of")).map(String::from));
     } else {
-        lines.push(cause(job.source, log));
-        lines.extend(advice(job, log).map(String::from));
+        lines.push(cause(job.source, log, &culprit));
+        lines.extend(advice(job, log, &culprit).map(String::from));
     }
-    if !tools.verbose {
+    if !stages.compiler.keeps_files {
         lines.push("--verbose shows more".into());
     }
     let (name, targets) = (job.source.name(), &job.targets);
-    Failure::Error(format!("cannot compile {name} for {targets}: {}", lines.join("\n  ")))
+    Error::Refused(format!("cannot compile {name} for {targets}: {}", lines.join("\n  ")))
 }
 
-fn cause(source: &Source, log: &Log) -> String {
+/// What the TensorFlow Lite importer passed through in silence, and the compiler crashes on.
+/// Only the importer can read such IR, so this looks through its text.
+fn unconverted_operations(stages: &Stages<'_>) -> BTreeSet<String> {
+    if stages.job.source.format() != Format::Tflite {
+        return BTreeSet::new();
+    }
+    let model = stages.folder.join(Format::Tflite.file_name());
+    let listing = stages.folder.join("listing.mlir");
+    let arguments = json!({"model": text(&model), "listing": text(&listing)});
+    let _ = stages.request::<()>("list_tflite", arguments);
+    let unconverted = |line: &str| {
+        let operation = line.split_once(" = ")?.1.trim_start_matches('"');
+        match operation.split(['"', ' ', '(']).next()? {
+            "tosa.custom" => between(line, "operator_name = \"", "\"").map(String::from),
+            "tfl.no_value" => None,
+            name => Some(name.strip_prefix("tfl.")?.to_uppercase()),
+        }
+    };
+    let listing = fs::read(listing).unwrap_or_default();
+    String::from_utf8_lossy(&listing).lines().filter_map(unconverted).collect()
+}
+
+/// The line of the program that the first error is about.
+fn culprit(stages: &Stages<'_>, log: &Log) -> Option<String> {
+    let number = place(first_error(log)?)?.split(':').next()?.parse::<usize>().ok()?;
+    let program = fs::read_to_string(stages.program_text()).ok()?;
+    program.lines().nth(number.checked_sub(1)?).map(String::from)
+}
+
+/// `LINE:COLUMN: `, if the error has a place in the program.
+fn place(error: &str) -> Option<&str> {
+    between(error, "<stdin>:", "error: ").or(between(error, "-:", "error: "))
+}
+
+fn cause(source: &Source, log: &Log, culprit: &str) -> String {
     let Some(error) = first_error(log) else { return no_cause("compiler", log) };
-    // The compiler echoes the line of the program, and an ONNX operation's name is in it.
-    let echoed = log.text.lines().skip_while(|line| *line != error).nth(1).unwrap_or_default();
-    let onnx = between(echoed, "torch.operator \"", "\"");
-    let (place, message) = error.split_once("error: ").unwrap_or(("", error));
+    let onnx = between(culprit, "torch.operator \"", "\"");
+    let message = error.split_once("error: ").map_or(error, |(_, message)| message);
     match (onnx, between(message, "legalize operation '", "'")) {
         (Some(name), Some("torch.operator")) => unsupported(&BTreeSet::from([name.into()])),
         (Some(name), _) => format!("in {name}: {}", abridge(message)),
-        (None, _) if source.format == Format::Mlir && !place.starts_with("<unknown>") => {
-            let place = place.replace("<stdin>", &source.name().to_string());
-            format!("{}{}", abridge(&place), abridge(message))
-        }
-        (None, _) => abridge(message),
+        (None, _) => match place(error).filter(|_| source.format() == Format::Mlir) {
+            Some(place) => abridge(&format!("{}:{place}", source.name())) + &abridge(message),
+            None => abridge(message),
+        },
     }
 }
 
@@ -72,11 +108,12 @@ fn unknown_target<'j>(job: &'j Job<'_>, log: &Log) -> Option<&'j str> {
     .find_map(|(backend, _)| job.targets.named(backend))
 }
 
-fn advice(job: &Job<'_>, log: &Log) -> Option<&'static str> {
+fn advice(job: &Job<'_>, log: &Log, culprit: &str) -> Option<&'static str> {
     let error = first_error(log)
         .map_or("", |error| log.text.find(error).map_or("", |start| &log.text[start..]));
+    let error = format!("{error}{culprit}");
     let on_vmla = job.targets.has(Backend::Vmla);
-    Some(if log.text.contains("undefined symbol") && job.static_kernels.is_none() {
+    Some(if log.text.contains("undefined symbol") && !job.targets.is_static() {
         "these kernels need helper functions on this processor: add --static_kernels=FILE.o, and \
          link that file into the firmware"
     } else if on_vmla && error.contains("bf16") {
@@ -85,9 +122,10 @@ fn advice(job: &Job<'_>, log: &Log) -> Option<&'static str> {
     } else if on_vmla && error.contains("f16") {
         "vmla has no f16 arithmetic: use --driver=cpu, or compute in f32 by ending the command \
          with `-- --iree-input-promote-f16-to-f32`"
-    } else if job.shapes.iter().flatten().any(Option::is_none) {
+    } else if job.shapes.is_dynamic() {
         "some sizes are still dynamic, which the compiler often cannot take: fix them with --shape"
-    } else if job.source.format == Format::Mlir && error.contains("tosa.") && error.contains("?x") {
+    } else if job.source.format() == Format::Mlir && error.contains("tosa.") && error.contains("?x")
+    {
         "TOSA with dynamic sizes seldom compiles: if this came from a .tflite file, compile that"
     } else if on_vmla && error.contains("vmvx") {
         "--driver=cpu takes more operations than vmla does"
@@ -112,12 +150,12 @@ fn no_cause(tool: &str, log: &Log) -> String {
     }
 }
 
-pub fn between<'t>(text: &'t str, start: &str, end: &str) -> Option<&'t str> {
+fn between<'t>(text: &'t str, start: &str, end: &str) -> Option<&'t str> {
     Some(text.split_once(start)?.1.split_once(end)?.0)
 }
 
 /// One short line, in which a model's text cannot steer the terminal.
 fn abridge(text: &str) -> String {
     let more = if text.chars().nth(MAX_LINE).is_some() { "..." } else { "" };
-    crate::console::printable(&String::from_iter(text.chars().take(MAX_LINE))) + more
+    printable(&String::from_iter(text.chars().take(MAX_LINE))) + more
 }

@@ -1,0 +1,67 @@
+//! Compiles a model that is named where a module is wanted, for the device and inputs at hand.
+
+use yuree_compile::{Backend, Cache, Format, Job, Port, Shapes, Source, Targets};
+use yuree_core::ValueType;
+use yuree_std::HostValue;
+
+use crate::failure::{Context, Failure};
+use crate::flags::{InputFlags, ModuleFlags};
+use crate::{compiler, invocation};
+
+/// Fills in `modules.compiled`, and `inputs.values` if it had to read them.
+///
+/// Only a file's name makes it a model, so that no `.vmfb` from elsewhere starts the compiler.
+pub fn compile_models(
+    modules: &mut ModuleFlags,
+    devices: &[String],
+    function: Option<&str>,
+    inputs: &mut InputFlags,
+) -> Result<(), Failure> {
+    let (called, imported) = modules.paths()?;
+    let compiler = compiler::open(&modules.tools);
+    let mut compiled = Vec::new();
+    for path in imported.iter().chain([called]).filter(|path| Format::of_name(path).is_some()) {
+        let source = Source::open(path)?;
+        let targets = Targets::new(&backends(devices)?, &[], false)?;
+        let function = source.function_index(function).filter(|_| path == called);
+        let shapes = match function.filter(|_| !inputs.input.is_empty()) {
+            Some(index) => {
+                let values = read_inputs(&source.functions()[index].inputs, &inputs.input)?;
+                Shapes::of_inputs(&source, index, inputs.values.insert(values))?
+            }
+            None => {
+                let shapes = Shapes::from_rules(&source, &[])?;
+                compiler::note_choices(&source, &shapes);
+                shapes
+            }
+        };
+        let job = Job::with_shapes(&source, targets, shapes);
+        compiled.push((path.clone(), Cache::of_user()?.module(&compiler, &job)?));
+    }
+    modules.compiled.extend(compiled);
+    Ok(())
+}
+
+fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
+    let local = if cfg!(feature = "vmla") { Backend::Vmla } else { Backend::Cpu };
+    let backend = |device: &String| match device.split(':').next().unwrap_or_default() {
+        "" | "local-sync" | "local-task" => Ok(local),
+        name => name.parse().context(format_args!("cannot compile for the device `{device}`")),
+    };
+    if devices.is_empty() { Ok(vec![local]) } else { devices.iter().map(backend).collect() }
+}
+
+/// One value for each of the model's inputs. Arrays that bear the inputs' names go by those.
+fn read_inputs(wanted: &[Port], texts: &[String]) -> Result<Vec<HostValue>, Failure> {
+    let types = vec![ValueType::Ref; wanted.len()];
+    let reader = invocation::read_flags("input", texts, &types)?;
+    let named = |input: &Port| {
+        (0..wanted.len()).find(|&it| reader.name(it).is_some_and(|it| input.is_called(it)))
+    };
+    let order: Option<Vec<usize>> = wanted.iter().map(named).collect();
+    let values = reader.into_values();
+    Ok(match order.filter(|order| order.len() == values.len()) {
+        Some(order) => order.into_iter().map(|index| values[index].clone()).collect(),
+        None => values,
+    })
+}

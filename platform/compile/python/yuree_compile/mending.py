@@ -1,0 +1,103 @@
+"""Finds the mends, and applies those of a phase to the parsed IR.
+
+A mend is a file in `mends/` with one function that `@mend` marks. Those of one phase run in the
+order of their files' names.
+"""
+
+import functools
+import importlib
+import itertools
+import pkgutil
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from iree.compiler import ir
+
+from . import mends, signature
+from .model import Model, Refusal
+
+
+class Phase(Enum):
+    """Where the compiler stops, in order. Each stop costs a start of the compiler."""
+
+    IMPORTED = "imported"
+    """As the importer or the user wrote it: TOSA, `torch.operator` or anything else."""
+    INPUT = "input"
+    """Linalg on tensors, before fusion."""
+    STREAM = "stream"
+    """Fused kernels, and the commands that run them."""
+    SPIRV = "spirv"
+    """Vulkan kernels, just before they become SPIR-V. A mend here can only refuse the model."""
+
+
+Rewrite = Callable[[ir.Operation, Model], None]
+
+
+@dataclass(frozen=True)
+class Mend:
+    name: str
+    phase: Phase
+    formats: Collection[str]
+    drivers: Collection[str]
+    rewrite: Rewrite
+
+    def suits(self, model: Model) -> bool:
+        suits_format = not self.formats or model.format in self.formats
+        suits_driver = not self.drivers or any(it in self.drivers for it in model.drivers)
+        return suits_format and suits_driver and self.name not in model.without
+
+
+def mend(
+    phase: Phase, formats: Collection[str] = (), drivers: Collection[str] = ()
+) -> Callable[[Rewrite], Mend]:
+    """Marks a function that edits the module in place, or raises a `Refusal`."""
+
+    def mark(rewrite: Rewrite) -> Mend:
+        return Mend(rewrite.__module__.rpartition(".")[2], phase, formats, drivers, rewrite)
+
+    return mark
+
+
+@functools.cache
+def all_mends() -> list[Mend]:
+    names = sorted(file.name for file in pkgutil.iter_modules(mends.__path__))
+    files = [importlib.import_module(f"{mends.__name__}.{name}") for name in names]
+    return [it for file in files for it in vars(file).values() if isinstance(it, Mend)]
+
+
+def phases(model: Model, flags: list[str]) -> list[str]:
+    """Where the compiler must stop for this model."""
+    names = [it.name for it in all_mends()]
+    for name in set(model.without) - set(names):
+        raise Refusal(f"there is no mend `{name}`: choose among {', '.join(names)}")
+    wanted = {Phase.STREAM} | {it.phase for it in all_mends() if it.suits(model)}
+    if len(model.functions) > 1:
+        wanted.add(Phase.IMPORTED)
+    for flag, following in itertools.pairwise([*flags, ""]):
+        name, _, start = flag.lstrip("-").partition("=")
+        if name == "compile-from" and (start or following) != "start":
+            wanted -= {Phase.INPUT} | ({Phase.STREAM} if is_lowered(start or following) else set())
+    return [phase.value for phase in Phase if phase in wanted]
+
+
+def is_lowered(compiler_phase: str) -> bool:
+    return compiler_phase.startswith(("stream", "executable", "hal", "vm"))
+
+
+def run(model: Model, phase: Phase, program: Path, mended: Path) -> None:
+    with ir.Context() as context, ir.Location.unknown():
+        context.enable_multithreading(False)
+        parsed = ir.Module.parse(program.read_bytes())
+        module = parsed.operation
+        for each in all_mends():
+            if each.phase is phase and each.suits(model):
+                each.rewrite(module, model)
+        if phase is Phase.IMPORTED:
+            signature.name_functions(module, model)
+        elif phase is Phase.STREAM:
+            signature.store(module, model)
+        module.verify()
+        with mended.open("wb") as file:
+            module.write_bytecode(file)

@@ -1,0 +1,46 @@
+"""The compiler makes every integer signless, so a `uint8` model's 200 would be shown as -56."""
+
+import re
+
+from iree.compiler import ir
+
+from .. import signature
+from ..editing import find, producer
+from ..mending import Phase, mend
+from ..model import Model, Refusal
+
+DECLARATION = "iree.abi.declaration"
+
+
+@mend(Phase.STREAM, formats={"tflite", "onnx"})
+def export_as_unsigned(module: ir.Operation, model: Model) -> None:
+    for function, operation in signature.exports(module, model):
+        for index, is_unsigned in enumerate(function.unsigned_results):
+            if is_unsigned:
+                for end in find(operation, "util.return"):
+                    relabel(end, index)
+                declare(operation, index)
+
+
+def relabel(end: ir.Operation, index: int) -> None:
+    # What a synchronous wrapper returns is relabelled in the function that it calls.
+    if producer(end.operands[index], "util.call"):
+        return
+    export = producer(end.operands[index], "stream.tensor.export")
+    if export is None:
+        raise Refusal(f"cannot mark result {index} as unsigned: cast it to a signed type")
+    # A signed result may share the export.
+    copy = export.clone(ir.InsertionPoint(export))
+    tensor = export.attributes["source_encoding"].value
+    element = ir.IntegerType.get_unsigned(tensor.element_type.width)
+    copy.attributes["source_encoding"] = ir.TypeAttr.get(
+        ir.RankedTensorType.get(tensor.shape, element)
+    )
+    end.operands[index] = copy.result
+
+
+def declare(function: ir.Operation, index: int) -> None:
+    """Corrects the declaration, which is a string for people to read."""
+    if declaration := signature.reflection(function).get(DECLARATION):
+        text = re.sub(rf"(%output{index}: tensor<[\dx?]*)i", r"\1ui", declaration.value)
+        signature.reflect(function, {DECLARATION: text})

@@ -1,0 +1,49 @@
+"""What the library knows of a model that its IR does not say."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+class Refusal(Exception):
+    """No module of this model would give its answers. The message says why, and the way out."""
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    attributes: list[tuple[str, str]]
+    """The stored signature, as entries for `iree.reflection`."""
+    unsigned_results: list[bool]
+
+
+@dataclass(frozen=True)
+class Operator:
+    """An operator of a TensorFlow Lite model."""
+
+    code: int
+    """Its `BuiltinOperator`."""
+    result: str
+    """The name of its first result."""
+    options: list[int]
+    """The first byte of each field of its options."""
+
+
+@dataclass(frozen=True)
+class Model:
+    format: str
+    """`tflite`, `onnx` or `mlir`."""
+    drivers: list[str]
+    """Empty when the compiler's own flags name the device."""
+    functions: list[Function]
+    operators: dict[str, list[Operator]]
+    """By the name of their first result."""
+    without: list[str]
+    """The mends that are switched off."""
+
+    @staticmethod
+    def decode(fields: dict[str, Any]) -> "Model":
+        operators: dict[str, list[Operator]] = {}
+        for operator in fields["operators"]:
+            operators.setdefault(operator["result"], []).append(Operator(**operator))
+        functions = [Function(**function) for function in fields["functions"]]
+        return Model(**{**fields, "functions": functions, "operators": operators})

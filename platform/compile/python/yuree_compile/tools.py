@@ -1,0 +1,122 @@
+"""The requests that the library makes. Each imports only what it needs, as imports are slow."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from .model import Model
+
+# IREE lacks the older forms of many operations, so the importer upgrades models to this.
+LEAST_OPSET = "17"
+
+REQUESTS: dict[str, Callable[..., Any]] = {}
+
+compilers: list["subprocess.Popen[bytes]"] = []
+compilers_lock = threading.Lock()
+
+
+class ToolError(Exception):
+    """How a tool ended. It has written its messages to standard error."""
+
+
+def request(function: Callable[..., Any]) -> Callable[..., Any]:
+    REQUESTS[function.__name__] = function
+    return function
+
+
+@request
+def versions() -> str:
+    found = []
+    for package in ("iree-base-compiler", "tosa-converter-for-tflite", "onnx"):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found.append(f"{package} {metadata.version(package)}")
+    return " ".join(found)
+
+
+@request
+def import_tflite(model: str, program: str, weights: str) -> None:
+    convert_tflite(Path(model), program, "Bytecode")
+
+
+@request
+def list_tflite(model: str, listing: str) -> None:
+    convert_tflite(Path(model), listing, "Text")
+
+
+def convert_tflite(model: Path, output: str, form: str) -> None:
+    import tosa_converter_for_tflite as converter
+
+    output, here = str(Path(output).absolute()), Path.cwd()
+    # Locations hold the path that the converter was given, and must not give folders away.
+    os.chdir(model.parent)
+    try:
+        converter.tflite_flatbuffer_to_tosa_mlir(
+            model.name,
+            output,
+            getattr(converter.TosaConverterOutputFormat, form),
+            converter.TosaConverterDebugInfo.Enable,
+        )
+    finally:
+        os.chdir(here)
+
+
+@request
+def import_onnx(model: str, program: str, weights: str) -> None:
+    import onnx  # noqa: F401 The importer would hide which package is missing.
+    from iree.compiler.tools.import_onnx import __main__ as importer
+
+    flags = ["-o", program, f"--data-dir={weights}", f"--opset-version={LEAST_OPSET}"]
+    importer.main(importer.parse_arguments([model, *flags]))
+
+
+@request
+def phases(model: dict[str, Any], flags: list[str]) -> list[str]:
+    from . import mending
+
+    return mending.phases(Model.decode(model), flags)
+
+
+@request
+def mend(model: dict[str, Any], phase: str, program: str, mended: str) -> None:
+    from iree.compiler import ir
+
+    from . import mending
+
+    try:
+        mending.run(Model.decode(model), mending.Phase(phase), Path(program), Path(mended))
+    except ir.MLIRError as error:
+        for diagnostic in error.error_diagnostics:
+            place = diagnostic.location
+            is_placed = isinstance(place, ir.FileLineColLoc)
+            prefix = f"<stdin>:{place.start_line}:{place.start_col}: " if is_placed else ""
+            print(f"{prefix}error: {diagnostic.message}", file=sys.stderr)
+        raise ToolError("invalid IR") from None
+
+
+@request
+def compile(program: str, flags: list[str], seconds: int | None) -> None:
+    from iree.compiler.tools.binaries import find_tool
+
+    command = [find_tool("iree-compile"), "-", *flags]
+    if seconds and os.name == "posix":
+        command = ["/bin/sh", "-c", f'ulimit -t {seconds} && exec "$@"', "sh", *command]
+    # Given a path, the compiler would record it in GPU kernels.
+    with Path(program).open("rb") as source, compilers_lock:
+        compilers[:] = [subprocess.Popen(command, stdin=source)]
+    status = compilers[0].wait()
+    if status:
+        raise ToolError(f"exit status: {status}" if status > 0 else signal.Signals(-status).name)
+
+
+def stop_compiler() -> None:
+    """Kills the compiler, and lets no other start."""
+    compilers_lock.acquire()
+    for compiler in compilers:
+        compiler.kill()
