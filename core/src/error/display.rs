@@ -25,6 +25,10 @@ impl Display for Error {
                 f,
                 "the module needs the cargo feature `{feature}`, which this build leaves out"
             ),
+            Self::NarrowIntegers => f.write_str(
+                "iree-compile made kernels that misread the sign of 8-bit or 16-bit integers, and \
+                 would give wrong results: compile the model with `yuree compile`, which mends that",
+            ),
             Self::MissingImport { name, signature } => write!(
                 f,
                 "the module imports `{name}` with signature {signature}, which this runtime lacks: \

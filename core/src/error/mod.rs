@@ -27,6 +27,8 @@ pub enum Error {
         /// The feature's name.
         feature: &'static str,
     },
+    /// The compiler made kernels that misread 8-bit or 16-bit integers, and would give wrong results.
+    NarrowIntegers,
     /// The module needs a function that no native module has.
     MissingImport {
         /// The function's full name.

@@ -201,6 +201,11 @@ impl<'a> Runtime<'a> {
         let file = Buffer::over(store, Kind::PRIVATE, region)?;
         let below = store.root(Root::Instance).require().ok();
         let instance = Instance::on_top_of(below, *file, &natives)?;
+        // The `inline-static` execution model puts the kernels in the program.
+        #[cfg(feature = "inline")]
+        if module.imports().any(|import| import.name.starts_with("hal_inline.")) {
+            crate::vm::check_narrow_integers(store, module)?;
+        }
         store.root(Root::Instance).set(*instance);
         if let Some(initialiser) = module.find_export(INITIALISER) {
             Fiber(store.root(Root::Call)).start(Frame::new(*instance, initialiser.function())?);

@@ -10,6 +10,7 @@ mod instance;
 mod interpreter;
 pub mod isa;
 mod list;
+mod narrow;
 pub mod native;
 mod verify;
 
@@ -17,3 +18,4 @@ pub use frame::{Frame, Registers};
 pub use instance::Instance;
 pub use interpreter::{Breakpoints, Fiber, Handler};
 pub use list::{Item, List};
+pub use narrow::check_narrow_integers;

@@ -52,6 +52,7 @@ impl<'s> Executable<'s> {
         let store = code.object().store();
         let instance = Instance::new(code, &[&mut Microkernels::new(Vectors::Portable)])
             .map_err(|fault| Microkernels::explain(store, fault))?;
+        yuree_core::vm::check_narrow_integers(store, &instance.module())?;
         let executable = Self::new(*instance)?;
         let object = executable.object();
         if let Some(constants) = constants {

@@ -75,7 +75,7 @@ impl Failure {
             Self::Unavailable(_) => return YUREE_UNSUPPORTED,
         };
         match error {
-            Error::NotAModule | Error::Malformed(_) => YUREE_BAD_MODULE,
+            Error::NotAModule | Error::Malformed(_) | Error::NarrowIntegers => YUREE_BAD_MODULE,
             Error::UnsupportedVersion { .. }
             | Error::MissingFeature { .. }
             | Error::MissingImport { .. }
