@@ -58,7 +58,7 @@ def serve(request: dict[str, Any]) -> dict[str, Any]:
         return {"refused": str(refusal)}
     except tools.ToolError as error:
         return {"failed": str(error)}
-    except (Exception, SystemExit):
+    except (Exception, SystemExit):  # noqa: BLE001 The library picks the cause from the trace.
         traceback.print_exc()
         return {"failed": "an exception"}
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::{Error, Shapes, Source, Targets};
+use crate::{Backend, Error, Shapes, Source, Targets};
 
 const COMMON_FLAGS: [&str; 3] = [
     // By default f64 becomes f32, even in the signature.
@@ -83,6 +83,22 @@ impl<'s> Job<'s> {
     pub fn with_shapes(source: &'s Source, targets: Targets, shapes: Shapes) -> Self {
         let recipe = Recipe::default();
         Self { source, shapes, targets, recipe, external_weights: false, flags: Vec::new() }
+    }
+
+    /// The value of one of the job's own flags.
+    pub(crate) fn flag(&self, name: &str) -> Option<String> {
+        let mut flags = self.flags.iter().map(|flag| flag.to_string_lossy());
+        let flag =
+            flags.find(|flag| flag.trim_start_matches('-').split('=').next() == Some(name))?;
+        flag.split_once('=')
+            .map(|(_, value)| value.into())
+            .or_else(|| flags.next().map(String::from))
+    }
+
+    /// The backends that there will be kernels for, which the job's own flags may add to.
+    pub(crate) fn drivers(&self) -> Vec<Backend> {
+        let names_vmvx = self.flags.iter().any(|flag| flag.to_string_lossy().contains("vmvx"));
+        self.targets.backends().chain(names_vmvx.then_some(Backend::Vmla)).collect()
     }
 
     /// The compiler's flags. Any files that they name are in `folder`.

@@ -34,7 +34,7 @@ impl Stages<'_> {
         let program = self.import(&model)?;
         let activity = format!("Compiling {} for {}", self.job.source.name(), self.job.targets);
         let module = self.compiler.step(&activity, || match &self.job.recipe {
-            Recipe::Mended { without } => self.mend_and_compile(program, without),
+            Recipe::Mended { without } => self.mend_and_compile(&program, without),
             Recipe::Plain => self.compile(&program, &[], "module.vmfb"),
         })?;
         self.collect(&module)
@@ -65,28 +65,27 @@ impl Stages<'_> {
         outcome.map(|()| program).map_err(|log| diagnosis::of_importer(source, &log))
     }
 
-    fn mend_and_compile(&self, mut program: PathBuf, without: &[String]) -> Result<PathBuf, Error> {
+    fn mend_and_compile(&self, program: &Path, without: &[String]) -> Result<PathBuf, Error> {
         let model = json!({
             "format": self.job.source.format(),
-            "drivers": Vec::from_iter(self.job.targets.backends()),
+            "drivers": self.job.drivers(),
             "functions": signature::of_job(self.job),
             "operators": self.job.source.operators(),
             "without": without,
+            "first_phase": self.job.flag("compile-from").unwrap_or("start".into()),
         });
-        let flags = Vec::from_iter(self.job.flags.iter().map(|flag| flag.to_string_lossy()));
-        let phases: Vec<String> = self.demand("phases", json!({"model": model, "flags": flags}))?;
         let mend = |phase: &str, program: &Path| {
             let mended = self.folder.join(format!("{phase}.mended.mlirbc"));
             let (from, to) = (text(program), text(&mended));
             let arguments = json!({"model": model, "phase": phase, "program": from, "mended": to});
-            self.demand::<()>("mend", arguments).map(|()| mended)
+            self.demand::<Vec<String>>("mend", arguments).map(|later| (mended, later))
         };
 
+        let (mut program, phases) = mend(IMPORTED, program)?;
         let listings = self.folder.join("listings");
         let mut resume = Vec::<OsString>::new();
         for phase in &phases {
             match phase.as_str() {
-                IMPORTED => program = mend(phase, &program)?,
                 SPIRV => resume.extend([
                     "--mlir-print-ir-before=iree-convert-to-spirv".into(),
                     joined("--mlir-print-ir-tree-dir=", &listings),
@@ -95,7 +94,7 @@ impl Stages<'_> {
                     let stop = [format!("--compile-to={phase}"), "--emit-mlir-bytecode".into()];
                     resume.extend(stop.map(OsString::from));
                     let stopped = self.compile(&program, &resume, &format!("{phase}.mlirbc"))?;
-                    program = mend(phase, &stopped)?;
+                    program = mend(phase, &stopped)?.0;
                     resume = vec![format!("--compile-from={phase}").into()];
                 }
             }

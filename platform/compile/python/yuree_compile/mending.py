@@ -6,7 +6,6 @@ order of their files' names.
 
 import functools
 import importlib
-import itertools
 import pkgutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -33,6 +32,7 @@ class Phase(Enum):
 
 
 Rewrite = Callable[[ir.Operation, Model], None]
+Condition = Callable[[ir.Operation, Model], bool]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Mend:
     phase: Phase
     formats: Collection[str]
     drivers: Collection[str]
+    only_if: Condition
     rewrite: Rewrite
 
     def suits(self, model: Model) -> bool:
@@ -50,12 +51,19 @@ class Mend:
 
 
 def mend(
-    phase: Phase, formats: Collection[str] = (), drivers: Collection[str] = ()
+    phase: Phase,
+    formats: Collection[str] = (),
+    drivers: Collection[str] = (),
+    only_if: Condition = lambda module, model: True,
 ) -> Callable[[Rewrite], Mend]:
-    """Marks a function that edits the module in place, or raises a `Refusal`."""
+    """Marks a function that edits the module in place, or raises a `Refusal`.
+
+    `only_if` sees the imported IR, and says whether the compiler must stop at `phase` for it.
+    """
 
     def mark(rewrite: Rewrite) -> Mend:
-        return Mend(rewrite.__module__.rpartition(".")[2], phase, formats, drivers, rewrite)
+        name = rewrite.__module__.rpartition(".")[2]
+        return Mend(name, phase, formats, drivers, only_if, rewrite)
 
     return mark
 
@@ -67,26 +75,11 @@ def all_mends() -> list[Mend]:
     return [it for file in files for it in vars(file).values() if isinstance(it, Mend)]
 
 
-def phases(model: Model, flags: list[str]) -> list[str]:
-    """Where the compiler must stop for this model."""
+def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
+    """Applies the mends of `phase`. For the imported IR, gives the phases that must follow."""
     names = [it.name for it in all_mends()]
     for name in set(model.without) - set(names):
         raise Refusal(f"there is no mend `{name}`: choose among {', '.join(names)}")
-    wanted = {Phase.STREAM} | {it.phase for it in all_mends() if it.suits(model)}
-    if len(model.functions) > 1:
-        wanted.add(Phase.IMPORTED)
-    for flag, following in itertools.pairwise([*flags, ""]):
-        name, _, start = flag.lstrip("-").partition("=")
-        if name == "compile-from" and (start or following) != "start":
-            wanted -= {Phase.INPUT} | ({Phase.STREAM} if is_lowered(start or following) else set())
-    return [phase.value for phase in Phase if phase in wanted]
-
-
-def is_lowered(compiler_phase: str) -> bool:
-    return compiler_phase.startswith(("stream", "executable", "hal", "vm"))
-
-
-def run(model: Model, phase: Phase, program: Path, mended: Path) -> None:
     with ir.Context() as context, ir.Location.unknown():
         context.enable_multithreading(False)
         parsed = ir.Module.parse(program.read_bytes())
@@ -101,3 +94,15 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> None:
         module.verify()
         with mended.open("wb") as file:
             module.write_bytecode(file)
+        return later_phases(module, model) if phase is Phase.IMPORTED else []
+
+
+def later_phases(imported: ir.Operation, model: Model) -> list[Phase]:
+    wanted = {it.phase for it in all_mends() if it.suits(model) and it.only_if(imported, model)}
+    wanted = (wanted | {Phase.STREAM}) - {Phase.IMPORTED}
+    # The compiler cannot stop at a phase that it starts after.
+    if model.first_phase != "start":
+        wanted.discard(Phase.INPUT)
+    if model.first_phase.startswith(("stream", "executable", "hal", "vm")):
+        wanted.discard(Phase.STREAM)
+    return [phase for phase in Phase if phase in wanted]

@@ -26,6 +26,8 @@ class Operator:
     """The name of its first result."""
     options: list[int]
     """The first byte of each field of its options."""
+    scale: float | None
+    """That of its first result, if that has one."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Model:
     """By the name of their first result."""
     without: list[str]
     """The mends that are switched off."""
+    first_phase: str
+    """The user's `--compile-from`."""
 
     @staticmethod
     def decode(fields: dict[str, Any]) -> "Model":

@@ -38,7 +38,7 @@ def exports(module: ir.Operation, model: Model) -> Iterator[tuple[Function, ir.O
 
 
 def reflection(function: ir.Operation) -> dict[str, ir.Attribute]:
-    entries = function.attributes[REFLECTION] if REFLECTION in function.attributes else []
+    entries = function.attributes.get(REFLECTION, [])
     return {entry.name: entry.attr for entry in entries}
 
 

@@ -77,20 +77,14 @@ def import_onnx(model: str, program: str, weights: str) -> None:
 
 
 @request
-def phases(model: dict[str, Any], flags: list[str]) -> list[str]:
-    from . import mending
-
-    return mending.phases(Model.decode(model), flags)
-
-
-@request
-def mend(model: dict[str, Any], phase: str, program: str, mended: str) -> None:
+def mend(model: dict[str, Any], phase: str, program: str, mended: str) -> list[str]:
     from iree.compiler import ir
 
     from . import mending
 
     try:
-        mending.run(Model.decode(model), mending.Phase(phase), Path(program), Path(mended))
+        later = mending.run(Model.decode(model), mending.Phase(phase), Path(program), Path(mended))
+        return [phase.value for phase in later]
     except ir.MLIRError as error:
         for diagnostic in error.error_diagnostics:
             place = diagnostic.location

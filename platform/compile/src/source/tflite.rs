@@ -63,6 +63,8 @@ pub struct Operator {
     result: String,
     /// The first byte of each field of its options, which is all of a flag or an enum.
     options: [u8; MAX_OPTIONS],
+    /// That of its first result.
+    scale: Option<f32>,
 }
 
 /// A subgraph that can be called.
@@ -160,6 +162,7 @@ fn operators(file: File<'_>) -> Option<Vec<Operator>> {
                     .try_into()
                     .ok()?,
                 result: result.map(|&tensor| file.text(tensor, field::NAME)).unwrap_or_default(),
+                scale: result.and_then(|&tensor| Some(quantisation(file, tensor)?.0)),
                 options: std::array::from_fn(|number| {
                     options.map_or(0, |it| file.byte(it, number))
                 }),
