@@ -126,7 +126,8 @@ impl Display for Fault {
         f.write_str(match self {
             Self::DivisionByZero => "integer division by zero: check the inputs used as divisors",
             Self::OutOfBounds => "access out of bounds: check the inputs used as indices or sizes",
-            Self::ReadOnly => "the program wrote to one of its constants or parameters",
+            Self::ReadOnly => "the program wrote to one of its constants or parameters: \
+                 replace any util.unfoldable_constant with an arith.constant",
             Self::NullRef => "use of a null ref: check that no input is null",
             Self::WrongType => "a ref or list element has the wrong type: check the inputs' kinds",
             Self::InvalidArgument => "the program passed an invalid argument to the runtime",

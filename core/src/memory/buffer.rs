@@ -27,7 +27,8 @@ struct Record {
     writable: u8,
     /// Whose memory it is, in [`Region::DEVICE`].
     device: u8,
-    padding: u8,
+    /// Whether the program made it with `hal.buffer.subspan`.
+    is_subspan: u8,
 }
 
 impl<'s> Buffer<'s> {
@@ -97,6 +98,15 @@ impl<'s> Buffer<'s> {
     /// Takes away the right to write through this buffer, and through those later shared from it.
     pub fn forbid_writes(self) {
         self.0.record().update(|record| Record { writable: 0, ..record });
+    }
+
+    pub(crate) fn mark_as_subspan(self) {
+        self.0.record().update(|record| Record { is_subspan: 1, ..record });
+    }
+
+    /// Whether the program made it, or one that it is shared from, with `hal.buffer.subspan`.
+    pub fn is_subspan(self) -> bool {
+        self.record().is_subspan != 0
     }
 
     /// The length in bytes.

@@ -10,16 +10,17 @@ use yuree_core::{Fault, Text, Workers};
 
 use crate::error::Failure;
 use crate::executable::Executable;
-use crate::library::Library;
+use crate::library::{Libraries, Library};
 use crate::{Error, Import, Loader, dispatch, processor};
 
 const NAME: &str = "cpu";
 /// What kernels assume of their bindings, unless the compiler is told to assume less.
-const ALIGNMENT: usize = 64;
+pub(crate) const ALIGNMENT: usize = 64;
 
 /// The CPU device: runs the native kernels that its [`Loader`] finds.
 pub struct Cpu<'a, L> {
     loader: L,
+    libraries: Libraries,
     imports: &'a [Import<'a>],
     workers: Option<&'a dyn Workers>,
     observer: Option<&'a mut dyn Observer>,
@@ -44,12 +45,13 @@ impl<'a, L: Loader> Cpu<'a, L> {
     /// # Safety
     /// Kernels are machine code that runs with all the rights of this program, and checks nothing.
     /// So every module loaded on this device, and every library that `loader` finds, must be trusted
-    /// as the program's own code is. Their inputs must be what the model was written for: an index
-    /// lies within what it indexes, and sizes that must agree do. The `vmla` driver needs none of
-    /// this.
+    /// as the program's own code is. What they get from inputs and from native modules must be what
+    /// the model was written for: an index lies within what it indexes, and sizes that must agree
+    /// do. The `vmla` driver needs none of this.
     pub const unsafe fn new(loader: L) -> Self {
         Self {
             loader,
+            libraries: Libraries::new(),
             imports: &[],
             workers: None,
             observer: None,
@@ -86,27 +88,38 @@ impl<'a, L: Loader> Cpu<'a, L> {
         let format = self.loader.formats().iter().find(|known| format.equals(known));
         let (format, bytes) =
             format.zip(code.span().as_constant()).ok_or(Fault::InvalidArgument)?;
-        processor::check(code.file().unwrap_or_default(), format)?;
+        processor::check(code.file().unwrap_or_default(), format, bytes)?;
+        let store = code.object().store();
         // SAFETY: whoever made the device trusts the library, and it stays loaded until `unload`.
-        let library = unsafe { Library::query(self.loader.load(format, bytes)?) }?;
+        let library = unsafe {
+            let library = Library::query(self.loader.load(format, bytes)?)?;
+            (self.libraries.add(store, library)?, library)
+        };
         let constants = constants.map_or(Span::constant(&[]), Buffer::span);
-        Executable::new(code.object().store(), library, constants, self.imports)
+        Executable::new(store, library, constants, self.imports)
     }
 
     fn dispatch(&mut self, dispatch: Dispatch<'_>) -> Result<Poll<()>, Failure> {
         let executable = Executable::assume(dispatch.executable()?);
+        let library = self.libraries.get(executable.library()).ok_or(Fault::InvalidArgument)?;
         if dispatch.state().get().is_none() {
             self.next_workgroup = 0;
             if let Some(observer) = &mut self.observer {
                 observer.started();
             }
         }
-        let progress = dispatch::run(executable, dispatch, self.workers, &mut self.next_workgroup)?;
+        let progress = dispatch::run(
+            (executable, library),
+            self.imports,
+            dispatch,
+            self.workers,
+            &mut self.next_workgroup,
+        )?;
         if progress.is_pending() {
             // Any object marks the dispatch as begun. A new one might not fit in the arena.
             dispatch.state().set(executable);
         } else if let Some(observer) = &mut self.observer {
-            let name = executable.library().kernel_name(dispatch.kernel());
+            let name = library.kernel_name(dispatch.kernel());
             observer.finished(str::from_utf8(name).unwrap_or_default());
         }
         Ok(progress)
@@ -173,7 +186,7 @@ impl<L: Loader> Device for Cpu<'_, L> {
     }
 
     fn find_kernel(&self, executable: Object<'_>, name: &[u8]) -> Option<u32> {
-        let library = Executable::assume(executable).library();
+        let library = self.libraries.get(Executable::assume(executable).library())?;
         (0..library.kernel_count()).find(|&kernel| library.kernel_name(kernel) == name)
     }
 
@@ -184,6 +197,7 @@ impl<L: Loader> Device for Cpu<'_, L> {
     }
 
     fn unload(&mut self) {
+        self.libraries.clear();
         self.loader.unload();
     }
 

@@ -10,12 +10,14 @@ use yuree_core::hal::Dispatch;
 use yuree_core::memory::{Buffer, Handle, Kind};
 use yuree_core::{Fault, Text, Workers};
 
-use crate::Error;
 use crate::abi::{
     DispatchState, Environment, KernelFunction, LOCAL_MEMORY_PAGE, MOST_BINDINGS, WorkgroupState,
 };
 use crate::error::Failure;
 use crate::executable::Executable;
+use crate::library::Library;
+use crate::stand_ins::StandIns;
+use crate::{Error, Import};
 
 /// The fuel that each workgroup costs. Machine code cannot count its own work, or pause inside it.
 pub const WORKGROUP_FUEL: u32 = 1000;
@@ -38,12 +40,13 @@ unsafe impl Sync for Grid {}
 
 /// Runs workgroups from number `next` on, as far as the fuel allows, and moves `next` past them.
 pub(crate) fn run<'s>(
-    executable: Executable<'s>,
+    (executable, library): (Executable<'s>, Library<'_>),
+    imports: &[Import<'_>],
     dispatch: Dispatch<'s>,
     workers: Option<&dyn Workers>,
     next: &mut u32,
 ) -> Result<Poll<()>, Failure> {
-    let (store, library) = (executable.object().store(), executable.library());
+    let store = executable.object().store();
     let (function, needs) = library.kernel(dispatch.kernel()).ok_or(Fault::OutOfBounds)?;
     let kernel_name = || Text::new(library.kernel_name(dispatch.kernel()));
 
@@ -55,8 +58,9 @@ pub(crate) fn run<'s>(
     }
     let mut bindings = [MaybeUninit::<*mut u8>::uninit(); MOST_BINDINGS];
     let mut binding_lengths = [MaybeUninit::<usize>::uninit(); MOST_BINDINGS];
+    let mut stand_ins = StandIns::default();
     for (index, range) in ranges.enumerate() {
-        let span = range?.span()?;
+        let span = stand_ins.bind(range?, index + 1 == binding_count)?;
         bindings[index].write(span.as_ptr());
         binding_lengths[index].write(span.len());
     }
@@ -75,7 +79,7 @@ pub(crate) fn run<'s>(
     };
     let grid = Grid {
         function,
-        environment: executable.environment(),
+        environment: executable.environment(library, imports)?,
         state: DispatchState {
             workgroup_size_xy: [1; 2],
             workgroup_size_z: 1,
@@ -96,7 +100,7 @@ pub(crate) fn run<'s>(
     let first = *next;
     match workers {
         Some(workers) if count > 1 => {
-            let kept = executable.cost(dispatch.kernel());
+            let kept = executable.cost(library, dispatch.kernel());
             let mut cost = kept.get();
             workers.spread(count, &mut cost, &|worker, tasks| {
                 grid.run(worker, tasks.map(|task| first + task));
@@ -105,6 +109,7 @@ pub(crate) fn run<'s>(
         }
         _ => grid.run(0, first..first + count),
     }
+    stand_ins.check_unchanged()?;
     *next += count;
     store.fuel().spend(u64::from(count) * u64::from(WORKGROUP_FUEL));
     match grid.status.into_inner() {

@@ -41,6 +41,7 @@ mod image;
 mod library;
 mod loader;
 mod processor;
+mod stand_ins;
 
 pub use abi::{Import, ImportFunction, Query};
 pub use device::{Cpu, Observer};

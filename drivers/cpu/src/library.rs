@@ -4,7 +4,8 @@
 
 use core::ffi::c_char;
 
-use bytemuck::{Pod, Zeroable};
+use yuree_core::Fault;
+use yuree_core::memory::Store;
 
 use crate::abi::{
     Attributes5, Attributes6, Environment, Header, KernelFunction, Needs, Rest5, Rest6, Table,
@@ -15,13 +16,45 @@ use crate::{Error, Query};
 #[derive(Clone, Copy)]
 pub(crate) struct Library<'l> {
     table: &'l Table<()>,
-    address: Address,
+    address: usize,
 }
 
-/// A [`Library`] as the arena keeps it.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Address(u64);
+/// The libraries that are loaded. Safe code can write anything in the arena, so objects there hold
+/// a position in this list, and never an address.
+pub(crate) struct Libraries(Addresses);
+
+#[cfg(feature = "std")]
+type Addresses = std::vec::Vec<usize>;
+#[cfg(not(feature = "std"))]
+type Addresses = heapless::Vec<usize, MOST_LIBRARIES, u8>;
+const MOST_LIBRARIES: usize = if cfg!(feature = "std") { u32::MAX as usize } else { 16 };
+
+impl Libraries {
+    pub const fn new() -> Self {
+        Self(Addresses::new())
+    }
+
+    /// Gives the library's position.
+    ///
+    /// # Safety
+    /// The library must stay loaded until [`Libraries::clear`], or until the list is dropped.
+    pub unsafe fn add(&mut self, store: &Store<'_>, library: Library<'_>) -> Result<u32, Fault> {
+        let position = self.0.len();
+        store.limit("libraries of native kernels", position + 1, MOST_LIBRARIES)?;
+        self.0.extend([library.address]);
+        Ok(position as u32)
+    }
+
+    #[inline]
+    pub fn get(&self, position: u32) -> Option<Library<'_>> {
+        // SAFETY: each library in the list is loaded, and the result borrows the list.
+        self.0.get(position as usize).map(|&address| unsafe { Library::at(address) })
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
 
 impl<'l> Library<'l> {
     /// # Safety
@@ -34,7 +67,7 @@ impl<'l> Library<'l> {
             let table = unsafe { query(version, (&raw const environment).cast()) };
             if !table.is_null() {
                 // SAFETY: the caller vouches for the table.
-                return unsafe { Self::at(Address(table.expose_provenance() as u64)) }.checked();
+                return unsafe { Self::at(table.expose_provenance()) }.checked();
             }
         }
         Err(Error::Version)
@@ -42,9 +75,9 @@ impl<'l> Library<'l> {
 
     /// # Safety
     /// `address` must be that of a library which stays loaded for `'l`.
-    pub unsafe fn at(address: Address) -> Self {
+    unsafe fn at(address: usize) -> Self {
         // SAFETY: as the caller promises.
-        let table = unsafe { &*core::ptr::with_exposed_provenance(address.0 as usize) };
+        let table = unsafe { &*core::ptr::with_exposed_provenance(address) };
         Self { table, address }
     }
 
@@ -54,10 +87,6 @@ impl<'l> Library<'l> {
             Header { version: 5 | 6, .. } => Err(Error::Sanitiser),
             _ => Err(Error::Version),
         }
-    }
-
-    pub fn address(self) -> Address {
-        self.address
     }
 
     pub fn name(self) -> &'l [u8] {
@@ -109,7 +138,7 @@ impl<'l> Library<'l> {
     }
 
     fn names_and_constant_count(self) -> (*const *const c_char, u32) {
-        let table = core::ptr::with_exposed_provenance::<()>(self.address.0 as usize);
+        let table = core::ptr::with_exposed_provenance::<()>(self.address);
         // SAFETY: the version gives the table's type.
         unsafe {
             if self.header().version == 5 {

@@ -87,7 +87,9 @@ pub fn subspan<'s>(
     _: Context<'s>,
     (buffer, offset, length): (HalBuffer<'s>, u64, u64),
 ) -> NewBuffer<'s> {
-    Ok(buffer.range(offset, length)?.share(Kind::HAL_BUFFER)?.assume())
+    let part = buffer.range(offset, length)?.share(Kind::HAL_BUFFER)?;
+    part.mark_as_subspan();
+    Ok(part.assume())
 }
 
 pub fn length(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<u64, Fault> {

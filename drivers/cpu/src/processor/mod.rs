@@ -11,6 +11,8 @@ use crate::Error;
 cfg_select! {
     target_arch = "x86_64" => {
         mod x86_64;
+        #[cfg(feature = "std")]
+        mod x86_code;
         use x86_64::{ABI_BITS, features, present};
     }
     all(target_arch = "aarch64", feature = "std") => {
@@ -40,11 +42,12 @@ pub(crate) fn has(name: Span<'_>) -> Option<bool> {
     features().find(|(known, _)| name.equals(known)).map(|(_, bit)| present() >> bit & 1 != 0)
 }
 
-/// Refuses the module in `file` if all its kernels of `format` need features that are missing.
+/// Refuses the kernels in `code`, of the module in `file`, if they need features that are missing.
 ///
 /// No table lists the features. They are in the message with which the module's initialiser fails
-/// when it finds no device. A module with several variants chooses among them itself.
-pub(crate) fn check(file: &[u8], format: &str) -> Result<(), Error> {
+/// when it finds no device. A module with several variants chooses among them itself. One of the
+/// `inline-dynamic` execution model has no such message, so its machine code is read instead.
+pub(crate) fn check(file: &[u8], format: &str, code: &[u8]) -> Result<(), Error> {
     if features().next().is_none() {
         return Ok(());
     }
@@ -52,12 +55,26 @@ pub(crate) fn check(file: &[u8], format: &str) -> Result<(), Error> {
         .ok()
         .and_then(|module| module.function(module.find_export("__init")?.function()));
     let variants = variants(initialiser.map_or(&[], |function| function.code), format);
-    match variants.min_by_key(|&list| missing(list).count()) {
-        Some(list) if missing(list).next().is_some() => {
-            Err(Error::Features { missing: Text::list(missing(list)) })
+    let lacking = |list| bits(wanted(list)) & !present();
+    let lacking = variants.map(lacking).min_by_key(|bits| bits.count_ones());
+    match lacking.unwrap_or_else(|| used_by(code) & !present()) {
+        0 => Ok(()),
+        lacking => {
+            let names = features().filter(|(_, bit)| lacking >> bit & 1 != 0).map(|it| it.0);
+            Err(Error::Features { missing: Text::list(names) })
         }
-        _ => Ok(()),
     }
+}
+
+/// The features that the instructions in an ELF file use.
+#[cfg(all(target_arch = "x86_64", feature = "std"))]
+fn used_by(file: &[u8]) -> u64 {
+    bits(x86_code::features_used(file).map(str::as_bytes))
+}
+
+#[cfg(not(all(target_arch = "x86_64", feature = "std")))]
+fn used_by(_: &[u8]) -> u64 {
+    0
 }
 
 /// The list of features, such as `+avx,-sse4a`, of each target in `text` that has `format`.
@@ -74,11 +91,13 @@ fn variants<'t>(mut text: &'t [u8], format: &str) -> impl Iterator<Item = &'t [u
     })
 }
 
-fn missing(list: &[u8]) -> impl Iterator<Item = &'static str> {
-    let wanted = list.split(|&byte| byte == b',').filter_map(|item| item.strip_prefix(b"+"));
-    wanted
-        .filter_map(|name| features().find(|(known, _)| known.as_bytes() == name))
-        .filter_map(|(name, bit)| (present() >> bit & 1 == 0).then_some(name))
+fn wanted(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|&byte| byte == b',').filter_map(|item| item.strip_prefix(b"+"))
+}
+
+fn bits<'n>(names: impl Iterator<Item = &'n [u8]>) -> u64 {
+    let known = names.filter_map(|name| features().find(|(known, _)| known.as_bytes() == name));
+    known.fold(0, |bits, (_, bit)| bits | 1 << bit)
 }
 
 fn after<'t>(text: &'t [u8], mark: &[u8]) -> Option<&'t [u8]> {

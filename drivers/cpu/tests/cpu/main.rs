@@ -19,6 +19,7 @@ cfg_select! {
         mod libraries;
         mod loaders;
         mod programs;
+        mod soundness;
     }
     _ => {
         #[test]
