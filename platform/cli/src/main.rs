@@ -14,6 +14,7 @@ mod output_file;
 mod profile;
 mod results;
 mod session;
+mod verification;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,7 @@ fn execute() -> Result<(), Failure> {
         Command::Check(flags) => commands::check(&flags),
         Command::Inspect(flags) => commands::inspect(&flags),
         Command::Compile(flags) => commands::compile(&flags),
+        Command::Verify(flags) => commands::verify(&flags),
         Command::Devices => commands::devices(),
         Command::Completions { shell } => commands::completions(shell),
     }

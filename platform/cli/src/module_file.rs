@@ -31,6 +31,23 @@ impl ModuleFile {
         })
     }
 
+    /// A module that imports from no other.
+    pub fn at(path: &Path, parameters: &[String]) -> Result<Self, Failure> {
+        let bytes = File::open(path).and_then(MappedFile::read);
+        let bytes = bytes.context(format_args!("cannot read the module {}", path.display()))?;
+        let parameters = parameters.iter().map(|flag| open_parameters(flag));
+        let parameters = parameters.collect::<Result<_, _>>()?;
+        Ok(Self { path: path.into(), bytes, imported: Vec::new(), parameters })
+    }
+
+    /// A module that is in no file yet.
+    pub fn in_memory(name: &str, module: &[u8], weights: Option<&Path>) -> Result<Self, Failure> {
+        let bytes = MappedFile::read(module).context(name)?;
+        let parameters = weights.iter().map(|path| open_parameters(&path.to_string_lossy()));
+        let parameters = parameters.collect::<Result<_, _>>()?;
+        Ok(Self { path: name.into(), bytes, imported: Vec::new(), parameters })
+    }
+
     fn read(path: &Path, flags: &ModuleFlags) -> Result<Self, Failure> {
         let file = flags.compiled.get(path).map_or(path, PathBuf::as_path);
         let bytes = match flags.module_mode {

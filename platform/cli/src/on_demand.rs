@@ -6,7 +6,7 @@ use yuree_std::HostValue;
 
 use crate::failure::{Context, Failure};
 use crate::flags::{InputFlags, ModuleFlags};
-use crate::{compiler, invocation};
+use crate::{compiler, invocation, verification};
 
 /// Fills in `modules.compiled`, and `inputs.values` if it had to read them.
 ///
@@ -36,13 +36,21 @@ pub fn compile_models(
             }
         };
         let job = Job::with_shapes(&source, targets, shapes);
-        compiled.push((path.clone(), Cache::of_user()?.module(&compiler, &job)?));
+        let entry = Cache::of_user()?.entry(&compiler, &job)?;
+        if !entry.is_filled() {
+            let made = compiler.compile(&job)?;
+            if source.format() != Format::Mlir {
+                verification::check_compiled(&compiler, &job, &made)?;
+            }
+            entry.fill(&made.module)?;
+        }
+        compiled.push((path.clone(), entry.path().into()));
     }
     modules.compiled.extend(compiled);
     Ok(())
 }
 
-fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
+pub fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
     let local = if cfg!(feature = "vmla") { Backend::Vmla } else { Backend::Cpu };
     let backend = |device: &String| match device.split(':').next().unwrap_or_default() {
         "" | "local-sync" | "local-task" => Ok(local),
@@ -52,7 +60,7 @@ fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
 }
 
 /// One value for each of the model's inputs. Arrays that bear the inputs' names go by those.
-fn read_inputs(wanted: &[Port], texts: &[String]) -> Result<Vec<HostValue>, Failure> {
+pub fn read_inputs(wanted: &[Port], texts: &[String]) -> Result<Vec<HostValue>, Failure> {
     let types = vec![ValueType::Ref; wanted.len()];
     let reader = invocation::read_flags("input", texts, &types)?;
     let named = |input: &Port| {

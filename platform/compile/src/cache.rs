@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 
 use crate::error::Context;
 use crate::worker::PYTHON;
-use crate::{Backend, Compiler, Error, Job, diagnosis, signature};
+use crate::{Backend, Compiler, Error, Job, description, diagnosis};
 
 /// Past this, the modules that were used longest ago are removed.
 const MAX_BYTES: u64 = 4 << 30;
@@ -120,8 +120,8 @@ fn digest(compiler: &Compiler, job: &Job<'_>) -> Result<String, Error> {
         digest.update(part);
     };
     let (flags, version) = (job.compiler_flags(Path::new("")), env!("CARGO_PKG_VERSION"));
-    let signature = json!(signature::of_job(job));
-    add(format!("{version} {flags:?} {:?} {signature}", job.recipe).as_bytes());
+    let model = description::of_job(job);
+    add(format!("{version} {flags:?} {:?} {model}", job.recipe).as_bytes());
     add(&job.source.rewrite(&job.shapes)?);
     for file in job.source.weight_files() {
         add(&checksum(&file).context(file.display())?);

@@ -13,13 +13,15 @@ use crate::{Backend, Error, Format, Job, Source};
 const MAX_LINE: usize = 300;
 
 pub fn of_importer(source: &Source, log: &Log) -> Error {
-    // Python's last words are its exception.
-    let exception = log.text.lines().rfind(|line| {
-        line.split_once(": ")
-            .is_some_and(|(kind, _)| kind.ends_with("Error") && !kind.contains(' '))
-    });
-    let cause = first_error(log).or(exception).map_or_else(|| no_cause("importer", log), abridge);
+    let cause = first_error(log).map(abridge).or_else(|| exception(&log.text));
+    let cause = cause.unwrap_or_else(|| no_cause("importer", log));
     Error::Refused(format!("cannot import {}: {cause}\n  --verbose shows more", source.name()))
+}
+
+/// Python's last words are its exception.
+pub fn exception(messages: &str) -> Option<String> {
+    let (_, trace) = messages.rsplit_once("Traceback (most recent call last):\n")?;
+    trace.lines().find(|line| !line.starts_with(' ')).map(abridge)
 }
 
 pub fn of_compiler(stages: &Stages<'_>, log: &Log) -> Error {

@@ -1,4 +1,4 @@
-//! Why there is no module.
+//! Why there is no module, or no check of it.
 
 use std::fmt::Display;
 
@@ -14,6 +14,9 @@ pub enum Error {
     /// The model is damaged, or cannot be compiled to a module that gives its answers.
     #[error("{0}")]
     Refused(String),
+    /// The model's own runtime is missing, or has no answer to compare with.
+    #[error("{0}")]
+    NoReference(String),
     /// A file cannot be read or written.
     #[error("{0}")]
     File(String),

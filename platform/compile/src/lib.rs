@@ -2,6 +2,7 @@
 //!
 //! A [`Source`] is a model that has been read, a [`Job`] says what to make of it, and a
 //! [`Compiler`] takes it through the stages: rewrite the model, import it, mend the IR, compile.
+//! A [`Reference`] then checks the module against the model's own runtime.
 //!
 //! ```no_run
 //! use yuree_compile::{Backend, Compiler, Job, Source, Targets};
@@ -15,12 +16,13 @@
 
 mod cache;
 mod compiler;
+mod description;
 mod diagnosis;
 mod error;
 mod job;
 mod processors;
+mod reference;
 mod shapes;
-mod signature;
 mod source;
 mod stages;
 mod targets;
@@ -30,6 +32,7 @@ pub use cache::{Cache, Entry};
 pub use compiler::{Compiler, Observer};
 pub use error::Error;
 pub use job::{Compiled, Job, Recipe, StaticKernels};
+pub use reference::{Reference, Trial};
 pub use shapes::{Dims, ShapeRule, Shapes};
 pub use source::{Dimension, Format, Function, Port, Source};
 pub use targets::{Backend, Targets};

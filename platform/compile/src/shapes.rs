@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use yuree_core::{ElementClass, TensorType};
+use yuree_core::{Dim, ElementClass, ElementType, Module, TensorType};
 use yuree_std::{HostValue, interchangeable, npy};
 
 use crate::error::printable;
@@ -95,7 +95,7 @@ impl Shapes {
             let HostValue::Tensor(tensor) = value else { continue };
             let given @ TensorType { shape, element } = tensor.tensor_type();
             // The module would take bytes of the other sign as they are.
-            let has_sign = |it: &yuree_core::ElementType| {
+            let has_sign = |it: &ElementType| {
                 matches!(it.class(), ElementClass::Signed | ElementClass::Unsigned)
             };
             if let Some(wanted) =
@@ -108,6 +108,27 @@ impl Shapes {
             }
             let dims = shape.dims().map(|size| Some(size as u64)).collect();
             sizes.set(first + index, &dims).map_err(refuse)?;
+        }
+        sizes.finish(source)
+    }
+
+    /// The shapes that a module of this model was compiled for, as far as it records them.
+    pub fn of_module(source: &Source, module: &Module<'_>) -> Result<Self, Error> {
+        let (mut sizes, mut first) = (Sizes::new(source), 0);
+        for function in source.functions() {
+            let sole = || module.exports().find(|export| export.input_specs().next().is_some());
+            let specs = module.find_export(&function.name).or_else(sole).map(|it| it.input_specs());
+            for (index, spec) in specs.into_iter().flatten().take(function.inputs.len()).enumerate()
+            {
+                let size = |dim| if let Dim::Fixed(size) = dim { Some(size as u64) } else { None };
+                sizes.set(first + index, &spec.dims().map(size).collect()).map_err(|problem| {
+                    Error::Refused(format!(
+                        "the module is not that of {}: {problem}",
+                        source.name()
+                    ))
+                })?;
+            }
+            first += function.inputs.len();
         }
         sizes.finish(source)
     }

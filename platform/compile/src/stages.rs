@@ -14,7 +14,9 @@ use yuree_core::Module;
 use crate::compiler::{self, COMPILER, Log};
 use crate::error::Context;
 use crate::job::{KERNELS, WEIGHTS, joined};
-use crate::{Compiled, Compiler, Error, Format, Job, Recipe, StaticKernels, diagnosis, signature};
+use crate::{
+    Compiled, Compiler, Error, Format, Job, Recipe, StaticKernels, description, diagnosis,
+};
 
 /// The IR as the importer wrote it.
 const IMPORTED: &str = "imported";
@@ -34,7 +36,7 @@ impl Stages<'_> {
         let program = self.import(&model)?;
         let activity = format!("Compiling {} for {}", self.job.source.name(), self.job.targets);
         let module = self.compiler.step(&activity, || match &self.job.recipe {
-            Recipe::Mended { without } => self.mend_and_compile(&program, without),
+            Recipe::Mended { .. } => self.mend_and_compile(&program),
             Recipe::Plain => self.compile(&program, &[], "module.vmfb"),
         })?;
         self.collect(&module)
@@ -65,15 +67,8 @@ impl Stages<'_> {
         outcome.map(|()| program).map_err(|log| diagnosis::of_importer(source, &log))
     }
 
-    fn mend_and_compile(&self, program: &Path, without: &[String]) -> Result<PathBuf, Error> {
-        let model = json!({
-            "format": self.job.source.format(),
-            "drivers": self.job.drivers(),
-            "functions": signature::of_job(self.job),
-            "operators": self.job.source.operators(),
-            "without": without,
-            "first_phase": self.job.flag("compile-from").unwrap_or("start".into()),
-        });
+    fn mend_and_compile(&self, program: &Path) -> Result<PathBuf, Error> {
+        let model = description::of_job(self.job);
         let mend = |phase: &str, program: &Path| {
             let mended = self.folder.join(format!("{phase}.mended.mlirbc"));
             let (from, to) = (text(program), text(&mended));
@@ -125,7 +120,8 @@ impl Stages<'_> {
 
     fn collect(&self, module: &Path) -> Result<Compiled, Error> {
         let module = fs::read(module).context("iree-compile wrote no module")?;
-        if let Err(error) = Module::parse(&module) {
+        // A plain job's flags may ask for something else, such as one executable.
+        if let (Err(error), Recipe::Mended { .. }) = (Module::parse(&module), &self.job.recipe) {
             let problem = format!("Yuree cannot run what iree-compile wrote: {error}");
             return Err(compiler::missing(&problem, self.job.source.format()));
         }

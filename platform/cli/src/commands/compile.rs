@@ -8,7 +8,7 @@ use yuree_compile::{Backend, Job, Recipe, Shapes, Source, Targets};
 
 use crate::failure::{Context, Failure};
 use crate::flags::CompileFlags;
-use crate::{compiler, console, output_file};
+use crate::{compiler, console, output_file, verification};
 
 pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
     // The default device is spelt out, so the compiler would ignore this flag.
@@ -43,7 +43,13 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
         flags: flags.compiler_flags.clone(),
         ..Job::with_shapes(&source, targets, shapes)
     };
-    let compiled = compiler::open(&flags.tools).compile(&job)?;
+    let compiler = compiler::open(&flags.tools);
+    let compiled = compiler.compile(&job)?;
+    if flags.no_verify {
+        console::note("Not checked, as --no_verify asks");
+    } else {
+        verification::check_compiled(&compiler, &job, &compiled)?;
+    }
 
     if let Some((path, kernels)) = flags.static_kernels.as_ref().zip(compiled.kernels) {
         write(&path.with_extension("h"), &kernels.header)?;

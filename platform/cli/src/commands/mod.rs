@@ -8,6 +8,7 @@ mod devices;
 mod inspect;
 mod run;
 mod timings;
+mod verify;
 
 pub use bench::bench;
 pub use check::{CheckFlags, check};
@@ -16,3 +17,4 @@ pub use completions::completions;
 pub use devices::devices;
 pub use inspect::inspect;
 pub use run::run;
+pub use verify::verify;

@@ -41,6 +41,10 @@ pub struct CompileFlags {
     #[arg(long, alias = "external-weights", value_name = "FILE.irpa")]
     pub external_weights: Option<PathBuf>,
 
+    /// Do not compare the module with the model's own runtime
+    #[arg(long, alias = "no-verify")]
+    pub no_verify: bool,
+
     /// Leave out one mend of the tools' faults, to see whether it is still needed
     #[arg(long, value_name = "NAME", hide = true)]
     pub without_mend: Vec<String>,

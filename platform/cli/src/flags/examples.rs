@@ -12,6 +12,10 @@ pub const COMPILE: &str = "Examples:
   yuree compile model.tflite -o model.vmfb --target=cortex-m4 --static_kernels=kernels.o
   yuree compile model.mlir -o model.vmfb --driver=cpu -- --iree-opt-level=O3";
 
+pub const VERIFY: &str = "Examples:
+  yuree verify model.tflite
+  yuree verify model.onnx model.vmfb --input=@input.npy";
+
 pub const RUN: &str = "Examples:
   yuree run add.vmfb --input=4xf32=1,2,3,4 --input=4xf32=0.5
   yuree run model.vmfb --input=@input.npy --output=@result.npy
@@ -37,8 +41,9 @@ pub const COMPLETIONS: &str = "Examples:
 
 #[test]
 fn every_example_parses() {
-    let lines =
-        [OVERVIEW, COMPILE, RUN, BENCH, INSPECT, COMPLETIONS].into_iter().flat_map(str::lines);
+    let lines = [OVERVIEW, COMPILE, VERIFY, RUN, BENCH, INSPECT, COMPLETIONS]
+        .into_iter()
+        .flat_map(str::lines);
     for line in lines.filter_map(|line| line.strip_prefix("  yuree ")) {
         let words = line.split(' ').take_while(|&word| word != ">");
         assert!(<super::Cli as clap::Parser>::try_parse_from(words).is_ok(), "{line}");

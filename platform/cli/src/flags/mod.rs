@@ -8,6 +8,7 @@ mod module;
 mod results;
 mod upstream;
 mod values;
+mod verify;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,6 +22,7 @@ pub use inspect::InspectFlags;
 pub use module::{InputFlags, ModuleFlags, ModuleMode};
 pub use results::ResultFlags;
 pub use values::Output;
+pub use verify::VerifyFlags;
 
 /// Compiles models with IREE, and runs its modules.
 ///
@@ -44,6 +46,9 @@ pub enum Command {
     /// Make a module from a TensorFlow Lite, ONNX or MLIR model
     #[command(after_help = examples::COMPILE)]
     Compile(CompileFlags),
+    /// Compare a module's results with those of its model's own runtime
+    #[command(after_help = examples::VERIFY)]
+    Verify(VerifyFlags),
     /// Call a function, and print, save or check its results
     #[command(after_help = examples::RUN)]
     Run(RunFlags),

@@ -9,11 +9,30 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
+class Port:
+    """An input or a result."""
+
+    name: str
+    dims: list[int | str]
+    """A dynamic size is its name, which may be empty."""
+    element: str | None
+    quantisation: tuple[float, int] | None
+
+    @property
+    def is_unsigned(self) -> bool:
+        return (self.element or "").startswith("ui")
+
+
+@dataclass(frozen=True)
 class Function:
     name: str
-    attributes: list[tuple[str, str]]
-    """The stored signature, as entries for `iree.reflection`."""
-    unsigned_results: list[bool]
+    inputs: list[Port]
+    results: list[Port]
+
+    @staticmethod
+    def decode(fields: dict[str, Any]) -> "Function":
+        ports = ([Port(**port) for port in fields[it]] for it in ("inputs", "results"))
+        return Function(fields["name"], *ports)
 
 
 @dataclass(frozen=True)
@@ -49,5 +68,5 @@ class Model:
         operators: dict[str, list[Operator]] = {}
         for operator in fields["operators"]:
             operators.setdefault(operator["result"], []).append(Operator(**operator))
-        functions = [Function(**function) for function in fields["functions"]]
+        functions = [Function.decode(function) for function in fields["functions"]]
         return Model(**{**fields, "functions": functions, "operators": operators})

@@ -9,9 +9,12 @@ import threading
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .model import Model
+
+if TYPE_CHECKING:
+    from .reference.trials import Trial
 
 # IREE lacks the older forms of many operations, so the importer upgrades models to this.
 LEAST_OPSET = "17"
@@ -87,9 +90,10 @@ def mend(model: dict[str, Any], phase: str, program: str, mended: str) -> list[s
         return [phase.value for phase in later]
     except ir.MLIRError as error:
         for diagnostic in error.error_diagnostics:
-            place = diagnostic.location
-            is_placed = isinstance(place, ir.FileLineColLoc)
-            prefix = f"<stdin>:{place.start_line}:{place.start_col}: " if is_placed else ""
+            prefix = ""
+            with contextlib.suppress(ValueError):
+                place = ir.FileLineColLoc(diagnostic.location)
+                prefix = f"<stdin>:{place.start_line}:{place.start_col}: "
             print(f"{prefix}error: {diagnostic.message}", file=sys.stderr)
         raise ToolError("invalid IR") from None
 
@@ -107,6 +111,22 @@ def compile(program: str, flags: list[str], seconds: int | None) -> None:
     status = compilers[0].wait()
     if status:
         raise ToolError(f"exit status: {status}" if status > 0 else signal.Signals(-status).name)
+
+
+@request
+def prepare(trial: dict[str, Any], seed: int | None, style: int) -> bool:
+    return open_trial(**trial).prepare(seed, style)
+
+
+@request
+def judge(trial: dict[str, Any]) -> str | None:
+    return open_trial(**trial).judge()
+
+
+def open_trial(model: dict[str, Any], path: str, function: int, folder: str) -> "Trial":
+    from .reference.trials import Trial
+
+    return Trial(Model.decode(model), Path(path), function, Path(folder))
 
 
 def stop_compiler() -> None:

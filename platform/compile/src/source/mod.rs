@@ -158,6 +158,15 @@ impl Source {
         self.interface.weight_files.iter().map(|file| self.path.with_file_name(file))
     }
 
+    /// A file that holds the model as it was read, beside its weights. It may be made in `folder`.
+    pub(crate) fn original(&self, folder: &Path) -> Result<PathBuf, Error> {
+        if self.weight_files().next().is_some() {
+            return Ok(self.path.clone());
+        }
+        let path = folder.join(self.format.file_name());
+        fs::write(&path, &self.bytes).context(path.display()).map(|()| path)
+    }
+
     /// The model as its importer needs it, with its inputs in `shapes`.
     pub(crate) fn rewrite(&self, shapes: &Shapes) -> Result<Cow<'_, [u8]>, Error> {
         let bytes = &self.bytes[..];

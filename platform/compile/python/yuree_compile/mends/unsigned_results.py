@@ -14,18 +14,15 @@ DECLARATION = "iree.abi.declaration"
 
 @mend(Phase.STREAM, formats={"tflite", "onnx"})
 def export_as_unsigned(module: ir.Operation, model: Model) -> None:
-    for function, operation in signature.exports(module, model):
-        for index, is_unsigned in enumerate(function.unsigned_results):
-            if is_unsigned:
-                for end in find(operation, "util.return"):
-                    relabel(end, index)
-                declare(operation, index)
+    for function, variants in signature.exports(module, model):
+        for index in (index for index, port in enumerate(function.results) if port.is_unsigned):
+            for end in find(variants[-1], "util.return"):
+                relabel(end, index)
+            for variant in variants:
+                declare(variant, index)
 
 
 def relabel(end: ir.Operation, index: int) -> None:
-    # What a synchronous wrapper returns is relabelled in the function that it calls.
-    if producer(end.operands[index], "util.call"):
-        return
     export = producer(end.operands[index], "stream.tensor.export")
     if export is None:
         raise Refusal(f"cannot mark result {index} as unsigned: cast it to a signed type")

@@ -1,0 +1,1 @@
+"""Checks a module against its model's own runtime."""
