@@ -1,5 +1,6 @@
 //! `cargo xtask e2e`
 
+use std::num::NonZero;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
@@ -9,12 +10,14 @@ use fs_err as fs;
 use crate::drivers::Drivers;
 use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
 use crate::process::Run;
+use crate::suite;
 use crate::workspace::Workspace;
 
 const TARGETS: [(&str, &[&str]); 4] =
     [("vmvx", VMVX_FLAGS), ("cpu", HOST_CPU_FLAGS), ("vulkan", VULKAN_FLAGS), ("cuda", CUDA_FLAGS)];
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("models").args(["onnx", "sweep"]))]
 pub struct Options {
     /// From reference, vmla, vmla-reference, cpu, vulkan, cuda and iree [default: all available]
     #[arg(long, value_name = "LIST")]
@@ -26,14 +29,20 @@ pub struct Options {
     #[arg(long, value_name = "PROGRAM[/CASE]")]
     only: Option<String>,
     /// Runs a folder of `check` programs (.mlir) or VM assembly (.vmasm) instead
-    #[arg(long, value_name = "DIR", conflicts_with = "onnx")]
+    #[arg(long, value_name = "DIR", conflicts_with = "models")]
     suite: Option<PathBuf>,
-    /// Runs ONNX's node tests instead, with --excuse-upstream
+    /// Runs ONNX's node tests instead
     #[arg(long)]
     onnx: bool,
-    /// Runs only this many of ONNX's tests
-    #[arg(long, value_name = "N", requires = "onnx", value_parser = clap::value_parser!(u32).range(1..))]
-    sample: Option<u32>,
+    /// Runs generated TensorFlow Lite and ONNX models instead, 2048 unless a count is given
+    #[arg(long, value_name = "COUNT", num_args = 0..=1, require_equals = true, default_missing_value = "2048")]
+    sweep: Option<NonZero<u32>>,
+    /// Runs only this many of the node tests or the generated models
+    #[arg(long, value_name = "N", requires = "models")]
+    sample: Option<NonZero<u32>>,
+    /// Compiles this many of those at once [default: one for each processor]
+    #[arg(long, value_name = "N", requires = "models")]
+    jobs: Option<NonZero<usize>>,
     /// Chooses the programs' inputs, and the sample
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u32,
@@ -59,13 +68,14 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         runner.args(options.drivers.iter().flat_map(Drivers::cargo_flags));
         runner.args(["--", "--python"]).arg(tools.bin().join("python"));
         runner.args(options.target_backends.iter().map(|it| format!("--target-backends={it}")));
-        runner.args((options.excuse_upstream || options.onnx).then_some("--excuse-upstream"));
+        runner.args(options.excuse_upstream.then_some("--excuse-upstream"));
         runner
     };
     let targets = runner().arg("--print-targets").read();
     let targets = targets.ok().context("cannot run these backends")?;
 
     let mut suite_flags = Vec::from_iter(options.onnx.then(|| "--onnx".to_owned()));
+    suite_flags.extend(options.sweep.map(|count| format!("--sweep={count}")));
     if let Some(suite) = &options.suite {
         fs::metadata(suite)?;
         suite_flags.push(format!("--suite={}", path::absolute(suite)?.display()));
@@ -74,18 +84,52 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let only = options.only.as_ref().map(|name| format!("--only={name}"));
 
     fs::create_dir_all(workspace.target("e2e"))?;
-    let folder = tempfile::tempdir_in(workspace.target("e2e"))?;
-    let mut prepare = preparer(workspace, &tools, &Vec::from_iter(targets.lines()), folder.path());
-    prepare.args(&suite_flags).args(&only).args(options.sample.map(|it| format!("--sample={it}")));
-    ensure!(prepare.status()?.success(), "cannot prepare the programs");
+    let scratch = tempfile::tempdir_in(workspace.target("e2e"))?;
+    let targets = Vec::from_iter(targets.lines());
+    let folder = if options.onnx || options.sweep.is_some() {
+        prepare_models(workspace, &tools, &targets, options, scratch.path())?
+    } else {
+        let mut prepare = preparer(workspace, &tools, &targets, scratch.path());
+        ensure!(
+            prepare.args(&suite_flags).args(&only).status()?.success(),
+            "cannot prepare the programs"
+        );
+        scratch.path().into()
+    };
 
     let pause = options.pause_every.map(|fuel| format!("--pause-every={fuel}"));
     suite_flags.extend(pause.clone());
     let words = ["cargo", "xtask", "e2e"].into_iter().chain(suite_flags.iter().map(|it| &it[..]));
     let started_as = format!("--started-as={}", shlex::try_join(words)?);
-    let status = runner().arg(folder.path()).args(&only).args(pause).arg(started_as).status()?;
+    let status = runner().arg(folder).args(&only).args(pause).arg(started_as).status()?;
     ensure!(status.success(), "the end-to-end run failed");
     Ok(())
+}
+
+/// Writes and compiles the node tests or the sweep. A whole suite is kept, to be run again.
+fn prepare_models(
+    workspace: &Workspace,
+    tools: &Tools,
+    targets: &[&str],
+    options: &Options,
+    scratch: &Path,
+) -> Result<PathBuf> {
+    let (name, script) =
+        if options.onnx { ("onnx", "prepare.onnx_nodes") } else { ("sweep", "generator") };
+    let is_whole = options.sample.is_none() && options.only.is_none();
+    let folder = if is_whole { workspace.target("e2e").join(name) } else { scratch.into() };
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let mut python = python(workspace, tools, script);
+    python.arg(&folder).arg(format!("--seed={}", options.seed));
+    python.args(options.sweep.map(|count| format!("--count={count}")));
+    python.args(options.sample.map(|count| format!("--sample={count}")));
+    python.args(options.only.as_ref().map(|name| format!("--only={name}")));
+    ensure!(python.status()?.success(), "cannot prepare the models");
+    let cache = workspace.target("cache").join(name);
+    suite::compile_models(tools, &folder, targets, &cache, options.jobs)?;
+    Ok(folder)
 }
 
 /// Writes our programs' modules for `targets`, and their answers, to a folder for `yuree-e2e`.

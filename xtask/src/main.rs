@@ -20,6 +20,7 @@ mod package;
 mod process;
 mod size;
 mod static_kernels;
+mod suite;
 mod test;
 mod wasm;
 mod workspace;

@@ -21,18 +21,11 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--target", action="append", default=[], metavar="'NAME FLAG...'")
     parser.add_argument("--suite", type=Path)
-    parser.add_argument("--onnx", action="store_true")
-    parser.add_argument("--sample", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="")
     options = parser.parse_args()
 
-    if options.onnx:
-        from . import onnx_nodes  # Only this suite installs ONNX.
-
-        print("Generating ONNX's node tests", file=sys.stderr)
-        suite, found = "onnx", onnx_nodes.programs(options.sample, options.seed, options.only)
-    elif options.suite:
+    if options.suite:
         suite, found = "checks", checks.programs(options.suite, options.only)
     else:
         suite, found = "programs", own.programs(options.seed, options.only)

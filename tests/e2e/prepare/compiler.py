@@ -24,15 +24,15 @@ LIMITED = ["sh", "-c", 'ulimit -t 120 && exec "$@"', "sh"] if sys.platform != "w
 
 def build(program: Program, target_flags: Sequence[str], cache: Path) -> Path:
     """Gives a `.vmfb`, or an `.error` that says why there is none."""
-    flags = [] if program.is_assembly else [*target_flags, *program.flags]
-    key = hashlib.sha256(repr((VERSION, flags, program.source, program.problem)).encode())
+    flags = [] if program.is_assembly else list(target_flags)
+    key = hashlib.sha256(repr((VERSION, flags, program.source)).encode())
     module = cache / f"{key.hexdigest()[:24]}.vmfb"
     error = module.with_suffix(".error")
     if not module.exists() and not error.exists():
         # An interrupted run must not leave half a file under the final name.
         with tempfile.TemporaryDirectory(dir=cache) as folder:
             output = Path(folder, "output")
-            problem = program.problem or run_tool(program, flags, output)
+            problem = run_tool(program, flags, output)
             if problem:
                 output.write_text(problem, encoding="utf-8")
             output.replace(error if problem else module)

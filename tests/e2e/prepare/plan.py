@@ -37,10 +37,7 @@ class Program:
     name: str
     source: str
     cases: dict[str, list[Call]] = field(default_factory=dict)
-    flags: Sequence[str] = ()
     is_assembly: bool = False
-    # Why there is no source to compile.
-    problem: str | None = None
 
     def encode(self) -> dict[str, object]:
         cases = [

@@ -100,7 +100,8 @@ fn error(call: &Call, element: ElementType, expected: &[u8], actual: &[u8]) -> O
         return parts.filter_map(|(one, other)| error(call, part, one, other)).reduce(f64::max);
     }
     let Some((expected, actual)) = float(element, expected).zip(float(element, actual)) else {
-        return Some(integer(element, expected).abs_diff(integer(element, actual)) as f64);
+        let distance = integer(element, expected).abs_diff(integer(element, actual)) as f64;
+        return (distance > call.absolute).then_some(distance);
     };
     let distance = (expected - actual).abs();
     let is_close =
@@ -147,6 +148,14 @@ mod tests {
             verdict("2xi8=0 0", "2xsi8=-1 2").unwrap_err(),
             "2 of 2 elements differ; the worst, at [1], is 2, not 0"
         );
+    }
+
+    #[test]
+    fn integers_may_differ_by_whole_steps_alone() {
+        let (function, inputs, results) = Default::default();
+        let call = Call { function, inputs, results, absolute: 1.0, relative: 0.5, fails: false };
+        assert_eq!(error(&call, ElementType::I8, &[100], &[101]), None);
+        assert_eq!(error(&call, ElementType::I8, &[100], &[102]), Some(2.0));
     }
 
     #[test]

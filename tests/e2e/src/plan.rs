@@ -28,6 +28,14 @@ pub enum Suite {
     Programs,
     Checks,
     Onnx,
+    Sweep,
+}
+
+impl Suite {
+    /// Whether its models may use what the compiler lacks.
+    pub fn allows_refusal(self) -> bool {
+        matches!(self, Self::Onnx | Self::Sweep)
+    }
 }
 
 /// Calls that share the module's state.

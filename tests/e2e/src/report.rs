@@ -41,6 +41,9 @@ pub fn print(
             let column = match (verdict, known, excuse) {
                 (Verdict::Passed, None, _) => Column::Passed,
                 (Verdict::Passed, Some(_), _) => Column::Wrong,
+                (Verdict::NotCompiled(_), ..) if trial.program.suite.allows_refusal() => {
+                    Column::NotCompiled
+                }
                 (_, _, Some(column)) if options.excuse_upstream || known.is_some() => column,
                 (_, Some(_), _) => Column::Known,
                 _ => Column::Wrong,
