@@ -50,7 +50,8 @@ def module_error(oracle: Oracle, folder: Path, inputs: list[NDArray[np.int64]]) 
         np.save(folder / f"input{index}.npy", array)
         flags.append(f"--input=@{folder}/input{index}.npy")
     output = folder / "output.npy"
-    cargo_run("yuree-cli", "run", str(folder / "model.vmfb"), *flags, f"--output=@{output}")
+    flags += ["--device=cpu", f"--output=@{output}"]
+    cargo_run("yuree-cli", "run", str(folder / "model.vmfb"), *flags)
     return float(np.abs(np.load(output) - oracle.vectors(inputs)).max())
 
 

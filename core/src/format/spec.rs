@@ -77,6 +77,11 @@ impl<'a> Export<'a> {
         self.specs(RESULTS, self.declared_results()).take(self.results().count())
     }
 
+    /// Whether the specs come from `yuree compile`. Their signless integers are then signed.
+    pub fn has_stored_signature(&self) -> bool {
+        self.attribute_bytes(INPUTS).or(self.attribute_bytes(RESULTS)).is_some()
+    }
+
     /// The compiler's own declaration, such as `sync func @f(%x: i32) -> (%y: i32)`.
     pub fn declaration(&self) -> Option<&'a str> {
         self.attribute(DECLARATION)

@@ -9,11 +9,23 @@ mod vmla;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 
-use yuree_core::Workers;
 use yuree_core::hal::{Driver, Registry};
+use yuree_core::{Module, Workers};
 
 use crate::flags::{Engine, Vectors};
 use crate::profile::Recorder;
+
+/// The only driver that runs a module unasked.
+pub const SANDBOX: &str = "vmla";
+
+/// The driver that `module` needs, if the sandbox cannot run it and another can.
+pub fn outside_sandbox(module: &Module<'_>) -> Option<&'static str> {
+    let mut drivers = Drivers::new(Settings::default());
+    let runs = |formats: &[&str]| module.executable_formats().any(|it| formats.contains(&it));
+    let suitable =
+        Vec::from_iter(drivers.iter_mut().filter(|it| runs(it.formats())).map(|it| it.name()));
+    suitable.first().copied().filter(|_| !suitable.contains(&SANDBOX))
+}
 
 /// What the flags ask of the drivers.
 #[derive(Default)]

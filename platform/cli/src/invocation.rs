@@ -1,6 +1,7 @@
 //! The function to call, and its arguments.
 
-use yuree_core::{Error, Export, Fault, Module, Outputs, Value, ValueType};
+use yuree_core::ElementClass::{Signed, Signless, Unsigned};
+use yuree_core::{Error, Export, Fault, Module, Outputs, Spec, Value, ValueType};
 use yuree_std::text::Reader;
 use yuree_std::{HostValue, npy};
 
@@ -52,10 +53,35 @@ impl<'m> Function<'m> {
 
     /// Reads the values of `--input`.
     pub fn read_inputs(&self, flags: &InputFlags) -> Result<Vec<HostValue>, Failure> {
-        match &flags.values {
-            Some(values) => Ok(values.clone()),
-            None => self.read_values("input", &flags.input, &Vec::from_iter(self.0.arguments())),
+        let types = Vec::from_iter(self.0.arguments());
+        let values = match &flags.values {
+            Some(values) => values.clone(),
+            None => self.read_values("input", &flags.input, &types, self.0.input_specs())?,
+        };
+        self.check_signs(&values)?;
+        Ok(values)
+    }
+
+    /// Kernels know no sign, and would take a `uint8` image for an `int8` model as it is. In a
+    /// stored signature, `i8` means signed.
+    fn check_signs(&self, values: &[HostValue]) -> Result<(), Failure> {
+        if !self.0.has_stored_signature() {
+            return Ok(());
         }
+        for (index, (spec, value)) in self.0.input_specs().zip(values).enumerate() {
+            let (Some(wanted), HostValue::Tensor(tensor)) = (spec.element, value) else { continue };
+            let given = tensor.tensor_type();
+            if let (Signless, Unsigned) | (Unsigned, Signed) =
+                (wanted.class(), given.element.class())
+            {
+                return Err(Failure::Error(format!(
+                    "input {index} (`{}`) must hold {wanted}, but is {given}\n  for a .npy file: {}",
+                    console::printable(spec.name),
+                    npy::conversion_advice(wanted)
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Reads the values of a repeated flag, which must be one for each of `types`.
@@ -64,8 +90,10 @@ impl<'m> Function<'m> {
         flag: &str,
         texts: &[String],
         types: &[ValueType],
+        specs: impl Iterator<Item = Spec<'m>>,
     ) -> Result<Vec<HostValue>, Failure> {
-        let values = read_flags(flag, texts, types)?.into_values();
+        let names = Vec::from_iter(specs.map(|spec| vec![spec.name]));
+        let values = read_flags(flag, texts, types, &names)?;
         self.check_count(flag, types.len(), values.len())?;
         Ok(values)
     }
@@ -130,19 +158,18 @@ impl<'m> Function<'m> {
 
     /// The signature as a further line of a message, if the compiler recorded it.
     fn declaration(&self) -> String {
-        self.0
-            .attribute("iree.abi.declaration")
-            .map(|text| format!("\n  {text}"))
-            .unwrap_or_default()
+        self.0.declaration().map(|text| format!("\n  {text}")).unwrap_or_default()
     }
 }
 
-/// Reads the values of a repeated flag, however many there are.
-pub fn read_flags<'t>(
+/// Reads the values of a repeated flag, however many there are. The arrays of a `.npz` go to the
+/// places that have their `names`.
+pub fn read_flags(
     flag: &str,
     texts: &[String],
-    types: &'t [ValueType],
-) -> Result<Reader<'t>, Failure> {
+    types: &[ValueType],
+    names: &[Vec<&str>],
+) -> Result<Vec<HostValue>, Failure> {
     let mut reader = Reader::new(types);
     for text in texts {
         reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
@@ -155,7 +182,7 @@ pub fn read_flags<'t>(
             path.display()
         ));
     }
-    Ok(reader)
+    reader.into_values_by_name(names).context(format_args!("--{flag}"))
 }
 
 /// Keeps a long list of elements from burying the message about it.

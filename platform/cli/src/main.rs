@@ -12,8 +12,10 @@ mod module_file;
 mod on_demand;
 mod output_file;
 mod profile;
+mod result_files;
 mod results;
 mod session;
+mod signals;
 mod verification;
 
 use std::process::ExitCode;

@@ -1,15 +1,14 @@
 //! The module named on the command line.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use yuree_compile::Format;
-use yuree_core::Module;
-use yuree_std::{MappedFile, Parameters, npy};
+use yuree_core::{Error, Module};
+use yuree_std::{MappedFile, Parameters, npy, start_of_large_file};
 
 use crate::failure::{Context, Failure};
-use crate::flags::{ModuleFlags, ModuleMode};
+use crate::flags::{FileMode, ModuleFlags};
 
 pub struct ModuleFile {
     path: PathBuf,
@@ -17,46 +16,67 @@ pub struct ModuleFile {
     /// The modules that are loaded before this one.
     pub imported: Vec<ModuleFile>,
     pub parameters: Vec<Parameters>,
+    parameter_paths: Vec<PathBuf>,
 }
 
 impl ModuleFile {
     pub fn open(flags: &ModuleFlags) -> Result<Self, Failure> {
         let (path, imported) = flags.paths()?;
         let read = |path: &PathBuf| Self::read(path, flags);
-        let parameters = flags.parameters.iter().map(|flag| open_parameters(flag));
-        Ok(Self {
-            imported: imported.iter().map(read).collect::<Result<_, _>>()?,
-            parameters: parameters.collect::<Result<_, _>>()?,
-            ..read(path)?
-        })
+        let imported = imported.iter().map(read).collect::<Result<_, _>>()?;
+        let parameters = flags.parameters.iter().map(|flag| split_scope(flag));
+        Self { imported, ..read(path)? }.with_parameters(parameters, flags.parameter_mode)
     }
 
     /// A module that imports from no other.
     pub fn at(path: &Path, parameters: &[String]) -> Result<Self, Failure> {
-        let bytes = File::open(path).and_then(MappedFile::read);
-        let bytes = bytes.context(format_args!("cannot read the module {}", path.display()))?;
-        let parameters = parameters.iter().map(|flag| open_parameters(flag));
-        let parameters = parameters.collect::<Result<_, _>>()?;
-        Ok(Self { path: path.into(), bytes, imported: Vec::new(), parameters })
+        let parameters = parameters.iter().map(|flag| split_scope(flag));
+        Self::new(path, preload(path))?.with_parameters(parameters, FileMode::Preload)
     }
 
     /// A module that is in no file yet.
     pub fn in_memory(name: &str, module: &[u8], weights: Option<&Path>) -> Result<Self, Failure> {
-        let bytes = MappedFile::read(module).context(name)?;
-        let parameters = weights.iter().map(|path| open_parameters(&path.to_string_lossy()));
-        let parameters = parameters.collect::<Result<_, _>>()?;
-        Ok(Self { path: name.into(), bytes, imported: Vec::new(), parameters })
+        Self::new(Path::new(name), MappedFile::read(module))?
+            .with_parameters(weights.map(|path| ("", path)), FileMode::Preload)
     }
 
     fn read(path: &Path, flags: &ModuleFlags) -> Result<Self, Failure> {
         let file = flags.compiled.get(path).map_or(path, PathBuf::as_path);
         let bytes = match flags.module_mode {
             _ if path == Path::new("-") => MappedFile::read(io::stdin().lock()),
-            ModuleMode::Preload => File::open(file).and_then(MappedFile::read),
-            ModuleMode::Mmap => MappedFile::open(file),
+            FileMode::Preload => preload(file),
+            FileMode::Mmap => map(file),
         };
+        Self::new(path, bytes)
+    }
+
+    fn new(path: &Path, bytes: io::Result<MappedFile>) -> Result<Self, Failure> {
         let bytes = bytes.context(format_args!("cannot read the module {}", path.display()))?;
-        Ok(Self { path: path.into(), bytes, imported: Vec::new(), parameters: Vec::new() })
+        let (imported, parameters, parameter_paths) = Default::default();
+        Ok(Self { path: path.into(), bytes, imported, parameters, parameter_paths })
+    }
+
+    fn with_parameters<'p>(
+        mut self,
+        files: impl IntoIterator<Item = (&'p str, &'p Path)>,
+        mode: FileMode,
+    ) -> Result<Self, Failure> {
+        for (scope, path) in files {
+            let subject = format!("cannot read the parameters {}", path.display());
+            let parameters = match mode {
+                FileMode::Preload => Parameters::open(scope, path),
+                FileMode::Mmap => Parameters::new(scope, map(path).context(&subject)?),
+            };
+            self.parameters.push(parameters.context(subject)?);
+            self.parameter_paths.push(path.into());
+        }
+        Ok(self)
+    }
+
+    /// The files of all modules and parameters.
+    pub fn paths(&self) -> Vec<&Path> {
+        let modules = self.in_load_order().map(|module| &module.path);
+        modules.chain(&self.parameter_paths).map(PathBuf::as_path).collect()
     }
 
     /// The modules that this one imports from, and then itself.
@@ -88,11 +108,27 @@ impl ModuleFile {
     }
 }
 
+/// The start of a large file is enough to say that it is no module.
+fn preload(path: &Path) -> io::Result<MappedFile> {
+    match start_of_large_file(path)? {
+        Some(start) if matches!(Module::parse(&start), Err(Error::NotAModule)) => {
+            MappedFile::read(&start[..])
+        }
+        _ => MappedFile::open(path),
+    }
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path) -> io::Result<MappedFile> {
+    // SAFETY: the flag that asks for this is the user's word that the file stays as it is.
+    unsafe { MappedFile::map(path) }
+}
+
 /// `flag` is `FILE` or `SCOPE=FILE`. A path may itself hold `=`.
-fn open_parameters(flag: &str) -> Result<Parameters, Failure> {
+fn split_scope(flag: &str) -> (&str, &Path) {
     let scoped = flag.split_once('=').filter(|_| !Path::new(flag).exists());
     let (scope, path) = scoped.unwrap_or(("", flag));
-    Parameters::open(scope, path).context(format_args!("cannot read the parameters {path}"))
+    (scope, Path::new(path))
 }
 
 /// What a file that is no module seems to be, and what to do about it.

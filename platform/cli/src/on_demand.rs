@@ -62,14 +62,6 @@ pub fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
 /// One value for each of the model's inputs. Arrays that bear the inputs' names go by those.
 pub fn read_inputs(wanted: &[Port], texts: &[String]) -> Result<Vec<HostValue>, Failure> {
     let types = vec![ValueType::Ref; wanted.len()];
-    let reader = invocation::read_flags("input", texts, &types)?;
-    let named = |input: &Port| {
-        (0..wanted.len()).find(|&it| reader.name(it).is_some_and(|it| input.is_called(it)))
-    };
-    let order: Option<Vec<usize>> = wanted.iter().map(named).collect();
-    let values = reader.into_values();
-    Ok(match order.filter(|order| order.len() == values.len()) {
-        Some(order) => order.into_iter().map(|index| values[index].clone()).collect(),
-        None => values,
-    })
+    let names = Vec::from_iter(wanted.iter().map(|input| vec![&*input.name, &*input.tensor]));
+    invocation::read_flags("input", texts, &types, &names)
 }

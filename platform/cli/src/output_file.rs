@@ -1,77 +1,79 @@
-//! Results written to files: arrays for `.npy` and `.npz`, raw bytes for any other name.
+//! Writes files so that a failure or a signal leaves each as it was.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
-use std::process;
+use std::path::{Path, PathBuf};
 
-use yuree_core::{Tensor, Value};
-use yuree_std::{Error, HostValue, npy, npz};
+use crate::signals::Deferred;
 
-use crate::failure::{Context, Failure};
+/// As in Linux.
+const MOST_LINKS: usize = 40;
+/// How much is written between two looks for a signal.
+const PIECE: usize = 4 << 20;
 
-/// Replaces the file. If writing fails, the old one stays.
-pub fn replace(path: &Path, value: &Value<'_>) -> Result<(), Failure> {
-    save(path, value, |array| Ok(replace_with(path, &encode(path, Vec::new(), array)?)?))
-}
-
-pub fn append(path: &Path, value: &Value<'_>) -> Result<(), Failure> {
-    save(path, value, |array| {
-        if has_extension(path, "npz") {
-            let archive = if path.exists() { fs::read(path)? } else { Vec::new() };
-            return Ok(replace_with(path, &encode(path, archive, array)?)?);
-        }
-        let bytes = encode(path, Vec::new(), array)?;
-        Ok(File::options().append(true).create(true).open(path)?.write_all(&bytes)?)
-    })
-}
-
-fn save(
-    path: &Path,
-    value: &Value<'_>,
-    write: impl FnOnce(&Tensor<'_>) -> Result<(), Error>,
-) -> Result<(), Failure> {
-    let subject = format!("cannot write {}", path.display());
-    let array = HostValue::array_of(value)
-        .ok_or("the result is not a tensor, a buffer or a number: print it with --output=-")
-        .context(&subject)?;
-    write(&array).context(subject)
-}
-
-/// Adds `array` to `bytes`, in the form that the file's name asks for.
-fn encode(path: &Path, mut bytes: Vec<u8>, array: &Tensor<'_>) -> Result<Vec<u8>, Error> {
-    if has_extension(path, "npz") {
-        return npz::append(bytes, array);
-    } else if has_extension(path, "npy") {
-        npy::write(&mut bytes, array)?;
-    } else {
-        bytes.extend_from_slice(array.bytes());
+/// The one name of the regular file that `path` leads to, which need not exist yet. `None` for a
+/// pipe or a device.
+pub fn place_of(path: &Path) -> io::Result<Option<PathBuf>> {
+    if path.is_dir() || path.file_name().is_none() {
+        return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder: name a file"));
     }
-    Ok(bytes)
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let folder = fs::canonicalize(path.with_file_name("."))?;
+        path = folder.join(path.file_name().unwrap_or_default());
+        // `/dev/stdout` leads there, and on to a file that the shell has open.
+        if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok((path.is_file() || !path.exists()).then_some(path)),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
 }
 
 /// Replaces a regular file only once its new contents are complete.
 pub fn replace_with(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let permissions = match fs::symlink_metadata(path) {
-        // Renaming would replace the link, pipe or device itself.
-        Ok(metadata) if !metadata.is_file() => return fs::write(path, bytes),
-        Ok(metadata) if metadata.permissions().readonly() => {
-            return Err(ErrorKind::PermissionDenied.into());
-        }
-        Ok(metadata) => Some(metadata.permissions()),
-        Err(_) => None,
-    };
-    let partial = path.with_file_name(format!(".yuree-{}.partial", process::id()));
-    let mut file = File::create_new(&partial)?;
-    let written = permissions
-        .map_or(Ok(()), |permissions| file.set_permissions(permissions))
-        .and_then(|()| file.write_all(bytes));
-    drop(file);
-    written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&partial);
+    let Some(place) = place_of(path)? else { return write_stream(path, bytes) };
+    let permissions = place.metadata().ok().map(|metadata| metadata.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
+    let signals = Deferred::start();
+    let mut partial = tempfile::Builder::new()
+        .prefix(".yuree-")
+        .suffix(".partial")
+        .make_in(place.with_file_name("."), |path| File::create_new(path))?;
+    permissions.map_or(Ok(()), |permissions| partial.as_file().set_permissions(permissions))?;
+    write_whole(partial.as_file_mut(), bytes, &signals)?;
+    partial.persist(place).map(drop).map_err(|failure| failure.error)
+}
+
+/// Adds all of `bytes` to a file, or none.
+pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let Some(place) = place_of(path)? else { return write_stream(path, bytes) };
+    let is_new = !place.exists();
+    let mut file = File::options().append(true).create(true).open(&place)?;
+    // Cutting our bytes off again must not take another run's with them. Not every system locks.
+    file.lock().ok();
+    let (length, signals) = (file.metadata()?.len(), Deferred::start());
+    write_whole(&mut file, bytes, &signals).inspect_err(|_| {
+        let _ = if is_new && length == 0 { fs::remove_file(place) } else { file.set_len(length) };
     })
+}
+
+fn write_whole(file: &mut File, bytes: &[u8], signals: &Deferred) -> io::Result<()> {
+    for piece in bytes.chunks(PIECE) {
+        if signals.is_interrupted() {
+            return Err(ErrorKind::Interrupted.into());
+        }
+        file.write_all(piece)?;
+    }
+    // Some file systems report a full disk only now.
+    file.sync_data()
+}
+
+fn write_stream(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    File::options().append(true).open(path)?.write_all(bytes)
 }

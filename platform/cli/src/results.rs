@@ -1,6 +1,7 @@
 //! What becomes of a call's results: printed, saved, or checked against expected values.
 
 use std::io::Write;
+use std::path::Path;
 
 use yuree_core::{Outputs, Value};
 use yuree_std::HostValue;
@@ -9,25 +10,33 @@ use yuree_std::text::{display, display_value};
 use crate::failure::{Context, Failure};
 use crate::flags::{Output, ResultFlags};
 use crate::invocation::Function;
-use crate::output_file;
+use crate::result_files::ResultFile;
 
 pub struct Results<'f> {
     flags: &'f ResultFlags,
+    files: Vec<ResultFile<'f>>,
     expected: Vec<HostValue>,
 }
 
 impl<'f> Results<'f> {
-    /// Checks the flags against the function, so that a mistake shows before a long call.
-    pub fn prepare(flags: &'f ResultFlags, function: &Function<'_>) -> Result<Self, Failure> {
+    /// Checks the flags against the function, so that a mistake shows before a long call. No
+    /// result may go to one of the `kept` files.
+    pub fn prepare(
+        flags: &'f ResultFlags,
+        function: &Function<'_>,
+        kept: &[&Path],
+    ) -> Result<Self, Failure> {
         let types = function.result_types();
         if !flags.output.is_empty() {
             function.check_count("output", types.len(), flags.output.len())?;
         }
         let expected = match &flags.expected_output[..] {
             [] => Vec::new(),
-            texts => function.read_values("expected_output", texts, &types)?,
+            texts => {
+                function.read_values("expected_output", texts, &types, function.0.result_specs())?
+            }
         };
-        Ok(Self { flags, expected })
+        Ok(Self { flags, files: ResultFile::plan(&flags.output, kept)?, expected })
     }
 
     /// Whether any flag says what to do with the results.
@@ -44,15 +53,12 @@ impl<'f> Results<'f> {
                 writeln!(out, "result[{index}]: {}", display_value(value, limit))?;
             }
         }
-        for (output, value) in self.flags.output.iter().zip(&values) {
-            match output {
-                Output::Discard => {}
-                Output::Print => writeln!(out, "{}", display_value(value, limit))?,
-                Output::Replace(path) => output_file::replace(path, value)?,
-                Output::Append(path) => output_file::append(path, value)?,
-            }
-            out.flush()?;
+        for (_, value) in self.flags.output.iter().zip(&values).filter(|it| *it.0 == Output::Print)
+        {
+            writeln!(out, "{}", display_value(value, limit))?;
         }
+        out.flush()?;
+        ResultFile::write_all(&self.files, &values)?;
         let verdict =
             if self.flags.expected_output.is_empty() { Ok(()) } else { self.compare(&values, out) };
         out.flush()?;

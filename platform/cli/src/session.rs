@@ -4,11 +4,11 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 use std::{iter, thread};
 
-use yuree_core::{Call, Error, Outputs, Runtime, Tracer, Workers};
+use yuree_core::{Call, Error, Module, Outputs, Runtime, Tracer, Workers};
 use yuree_std::{HostMemory, ThreadPool};
 
 use crate::console;
-use crate::drivers::{Drivers, Settings};
+use crate::drivers::{self, Drivers, Settings};
 use crate::failure::{Context, Failure};
 use crate::flags::RuntimeFlags;
 use crate::module_file::ModuleFile;
@@ -39,14 +39,7 @@ pub fn with_session<T>(
     let parsed = modules.iter().map(|module| module.parse()).collect::<Result<Vec<_>, _>>()?;
     let with_kernels = parsed.iter().rfind(|module| module.executable_formats().next().is_some());
     let module = with_kernels.unwrap_or(&parsed[0]);
-    let mut names: Vec<Option<&str>> =
-        flags.device.iter().map(|name| Some(name.as_str())).collect();
-    if names.is_empty() && with_kernels.is_some() {
-        names.push(None);
-    } else if names.is_empty() && cfg!(any(feature = "vmla", feature = "cpu")) {
-        // Any device will do, so none that is slow to start.
-        names.push(Some("local-sync"));
-    }
+    let names = device_names(flags, module)?;
     let pool = ThreadPool::new(thread_count(flags)).context("cannot start the threads")?;
     let workers = (pool.count() > 1).then_some(&pool as &dyn Workers);
     let recorders =
@@ -71,7 +64,7 @@ pub fn with_session<T>(
 
     let mut runtime = Runtime::without_device(&mut memory);
     for (name, drivers) in names.into_iter().zip(&mut drivers) {
-        let device = drivers.registry().open(name, module).context("cannot open a device")?;
+        let device = drivers.registry().open(Some(name), module).context("cannot open a device")?;
         runtime.add_device(device).context("cannot open a device")?;
     }
     for parameters in &file.parameters {
@@ -107,6 +100,26 @@ pub fn with_session<T>(
         ));
     }
     outcome
+}
+
+/// The devices that the flags name, or else the sandbox.
+fn device_names<'f>(flags: &'f RuntimeFlags, module: &Module<'_>) -> Result<Vec<&'f str>, Failure> {
+    let names = named_devices(&flags.device);
+    if !names.is_empty() {
+        return Ok(names);
+    }
+    match drivers::outside_sandbox(module) {
+        None => Ok(Vec::from_iter(cfg!(feature = "vmla").then_some(drivers::SANDBOX))),
+        Some(driver) => Err(Failure::Error(format!(
+            "the module's kernels are machine code, which runs outside the sandbox: \
+             add --device={driver} if you trust them"
+        ))),
+    }
+}
+
+/// A `--device` with no name is as good as none, though the registry would take it for any.
+pub fn named_devices(flags: &[String]) -> Vec<&str> {
+    flags.iter().map(String::as_str).filter(|it| !it.is_empty() && !it.starts_with("://")).collect()
 }
 
 /// A message that ends with the start of a device's own account gets the rest of it.

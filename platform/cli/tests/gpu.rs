@@ -16,7 +16,8 @@ mod without_cuda {
 
     const MODULE: &str =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/cuda/tests/fixtures/kernels.vmfb");
-    const RUN: [&str; 4] = ["run", MODULE, "--function=scale.by-weights", "--input=8x16xf32=1"];
+    const RUN: [&str; 5] =
+        ["run", MODULE, "--device=cuda", "--function=scale.by-weights", "--input=8x16xf32=1"];
     const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
     /// Runs `yuree` with any GPU hidden, and with the library at `path` unless that is empty.

@@ -61,12 +61,26 @@ pub enum Error {
         "the archive holds {held}, and not all were read: choose one as @FILE.npz:NAME, or take all as *FILE.npz"
     )]
     UnreadArrays { held: String },
+    #[error(
+        "only some of the arrays ({held}) have the names that the function has ({wanted}): rename the others, or give each in its place as @FILE.npz:NAME"
+    )]
+    PartlyNamed { held: String, wanted: String },
     #[error("the arrays are over the limit of 4 GiB together: choose one as @FILE.npz:NAME")]
     LargeArchive,
     #[error(
         "{tensor} takes {wanted} values, but the text has {given}: look for empty cells, and for commas inside numbers"
     )]
     TextCount { tensor: TensorType, wanted: usize, given: usize },
+    #[error("a cell is empty: fill it in, with nan for a float that is missing")]
+    EmptyCell,
+    #[error("the row has {given} values, but the first has {first}: look for empty cells")]
+    UnevenRow { given: usize, first: usize },
+    #[error(
+        "the table is {rows}x{columns}, which is not the layout of {tensor}: correct the shape, transpose the table, or put one value on each line"
+    )]
+    TableShape { tensor: TensorType, rows: usize, columns: usize },
+    #[error("{0} for text: save the array as a .npy file")]
+    LargeText(io::Error),
     #[error("line {line}: {cause}")]
     InLine { line: usize, cause: Box<Error> },
     #[error("semicolons beside commas look like decimal commas: save the numbers with points")]
@@ -96,6 +110,16 @@ pub enum Error {
     Safetensors(String),
     #[error("not a usable .gguf file: {0}")]
     Gguf(String),
+}
+
+impl Error {
+    pub(crate) fn of_text_file(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::FileTooLarge {
+            Self::LargeText(error)
+        } else {
+            error.into()
+        }
+    }
 }
 
 impl From<yuree_core::Error> for Error {

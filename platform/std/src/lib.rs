@@ -1,7 +1,7 @@
 //! What a host with an operating system adds to the Yuree runtime.
 //!
 //! - [`HostMemory`] is an arena that grows, so that nobody has to pick a size.
-//! - [`MappedFile`] lends a module's bytes straight from its file.
+//! - [`MappedFile`] holds a module's bytes, aligned for any kernels.
 //! - [`Parameters`] does the same for weights, and [`ThreadPool`] gives devices threads.
 //! - [`HostTensor`] owns a tensor, and [`npy`] and [`npz`] read and write NumPy files.
 //! - [`text`] parses and prints values as IREE's tools do, and [`Tolerance`] compares them.
@@ -34,6 +34,7 @@ pub mod npy;
 pub mod npz;
 mod parameters;
 mod pool;
+mod reading;
 mod tensor;
 pub mod text;
 mod value;
@@ -45,5 +46,6 @@ pub use mapped::MappedFile;
 pub use memory::HostMemory;
 pub use parameters::Parameters;
 pub use pool::ThreadPool;
+pub use reading::{read_at_most, start_of_large_file};
 pub use tensor::HostTensor;
 pub use value::HostValue;

@@ -1,44 +1,58 @@
-//! Files used in place.
+//! Files in pages of memory.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
 
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 
-/// The bytes of a file, which the operating system pages in as they are used.
-#[derive(Debug)]
-pub struct MappedFile(Contents);
+use crate::reading::{length_of, read_within};
 
+/// The most that is read from a pipe, which may never end.
+const MOST_FROM_STREAM: u64 = 4 << 30;
+
+/// The bytes of a file, read-only and aligned to a page.
 #[derive(Debug)]
-enum Contents {
-    Mapped(Mmap),
-    Copied(Vec<u8>),
-}
+pub struct MappedFile(Mmap);
 
 impl MappedFile {
-    /// Maps a regular file. Anything else, such as a pipe, is read to its end.
-    ///
-    /// As with a shared library, the file must not be rewritten in place while it is mapped.
-    /// Renaming another file over it does no harm. [`Self::read`] has no such condition.
-    #[allow(unsafe_code)]
+    /// Reads a file into memory. What happens to the file afterwards makes no difference.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let file = File::open(path)?;
-        if !file.metadata()?.is_file() {
-            return Self::read(file);
+        match length_of(&file)? {
+            Some(length) => Self::filled(file, length),
+            None => Self::read(file),
         }
-        // SAFETY: the mapping is read-only, so its bytes change only if the file is rewritten in
-        // place. No portable call can prevent that, so it is a documented condition of use.
-        let mapping = unsafe { Mmap::map(&file) }?;
-        Ok(Self(Contents::Mapped(mapping)))
     }
 
-    /// Copies all that `source` holds into memory.
-    pub fn read(mut source: impl Read) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        source.read_to_end(&mut bytes)?;
-        Ok(Self(Contents::Copied(bytes)))
+    /// Maps a regular file, which the operating system then pages in as it is used. Anything else,
+    /// such as a pipe, is read.
+    ///
+    /// # Safety
+    /// As with a shared library, nothing may write to the file or shorten it while it is mapped.
+    /// Renaming another file over it does no harm.
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<Path>) -> io::Result<Self> {
+        let file = File::open(path)?;
+        if length_of(&file)?.is_none() {
+            return Self::read(file);
+        }
+        // SAFETY: the mapping is read-only, and the caller keeps the file as it is.
+        unsafe { Mmap::map(&file) }.map(Self)
+    }
+
+    /// Copies all that `source` holds into memory, up to 4 GiB.
+    pub fn read(source: impl Read) -> io::Result<Self> {
+        let bytes = read_within(source, None, MOST_FROM_STREAM)?;
+        Self::filled(&bytes[..], bytes.len() as u64)
+    }
+
+    fn filled(mut source: impl Read, length: u64) -> io::Result<Self> {
+        let length = length.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?;
+        let mut pages = MmapMut::map_anon(length)?;
+        source.read_exact(&mut pages)?;
+        pages.make_read_only().map(Self)
     }
 }
 
@@ -46,9 +60,6 @@ impl Deref for MappedFile {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        match &self.0 {
-            Contents::Mapped(mapping) => mapping,
-            Contents::Copied(bytes) => bytes,
-        }
+        &self.0
     }
 }

@@ -11,7 +11,7 @@
 //! # Ok::<(), yuree_std::Error>(())
 //! ```
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Seek};
 
 use yuree_core::Tensor;
 use zip::result::ZipError;
@@ -21,7 +21,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use crate::{Error, npy};
 
 /// The most that one call unpacks.
-const MAX_BYTES: u64 = 4 << 30;
+pub(crate) const MAX_BYTES: u64 = 4 << 30;
 
 /// Whether `bytes` start as a ZIP archive does.
 pub fn is_npz(bytes: &[u8]) -> bool {
@@ -30,7 +30,14 @@ pub fn is_npz(bytes: &[u8]) -> bool {
 
 /// The name and `.npy` bytes of each array in the order of saving, or of the one called `only`.
 pub fn unpack(bytes: &[u8], only: Option<&str>) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    unpack_from(Cursor::new(bytes), only)
+}
+
+pub(crate) fn unpack_from(
+    source: impl Read + Seek,
+    only: Option<&str>,
+) -> Result<Vec<(String, Vec<u8>)>, Error> {
+    let mut archive = ZipArchive::new(source).map_err(damaged)?;
     let mut members = Vec::new();
     for index in 0..archive.len() {
         let member = archive.by_index_raw(index).map_err(damaged)?;

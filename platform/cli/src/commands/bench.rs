@@ -13,6 +13,7 @@ use crate::invocation::Function;
 use crate::module_file::ModuleFile;
 use crate::output_file;
 use crate::profile::{Kernel, Profile, Recorder};
+use crate::result_files::check_place;
 use crate::results::Results;
 use crate::session::{Listeners, with_session};
 
@@ -23,7 +24,12 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.run.module)?;
     let function = Function::select(&file.parse()?, flags.run.function.as_deref())?;
     let mut inputs = function.read_inputs(&flags.run.input)?;
-    let results = Results::prepare(&flags.run.results, &function)?;
+    let mut kept = file.paths();
+    if let Some(trace) = &flags.trace {
+        check_place(trace, &kept)?;
+        kept.push(trace);
+    }
+    let results = Results::prepare(&flags.run.results, &function, &kept)?;
 
     let recorder = (flags.profile || flags.trace.is_some()).then(Recorder::default);
     let listeners = Listeners { recorder: recorder.clone(), ..Listeners::default() };

@@ -1,13 +1,14 @@
 //! `yuree compile`.
 
 use std::io::Write;
+use std::iter;
 use std::path::Path;
-use std::{fs, iter};
 
 use yuree_compile::{Backend, Job, Recipe, Shapes, Source, Targets};
 
 use crate::failure::{Context, Failure};
 use crate::flags::CompileFlags;
+use crate::result_files::check_place;
 use crate::{compiler, console, output_file, verification};
 
 pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
@@ -75,22 +76,13 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 
 /// Finds before a long compilation that a file cannot be written, or would destroy another.
 fn check_destinations<'p>(
-    model: &Path,
+    model: &'p Path,
     destinations: impl Iterator<Item = &'p Path>,
 ) -> Result<(), Failure> {
-    let mut taken = Vec::from_iter(fs::canonicalize(model));
+    let mut kept = vec![model];
     for path in destinations {
-        let subject = format!("cannot write {}", path.display());
-        let name = path.file_name().filter(|_| !path.is_dir());
-        let name = name.ok_or("it is a folder: name a file").context(&subject)?;
-        let folder = fs::canonicalize(path.with_file_name(".")).context(&subject)?;
-        let place = fs::canonicalize(path).unwrap_or(folder.join(name));
-        if taken.contains(&place) {
-            return Err(Failure::Usage(format!(
-                "{subject}: that is the model, or another of the outputs; choose another name"
-            )));
-        }
-        taken.push(place);
+        check_place(path, &kept)?;
+        kept.push(path);
     }
     Ok(())
 }

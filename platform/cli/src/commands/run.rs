@@ -17,7 +17,7 @@ pub fn run(flags: &RunFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.module)?;
     let function = Function::select(&file.parse()?, flags.function.as_deref())?;
     let mut inputs = function.read_inputs(&flags.input)?;
-    let results = Results::prepare(&flags.results, &function)?;
+    let results = Results::prepare(&flags.results, &function, &file.paths())?;
 
     let mut tracer = StderrTracer::default();
     let listeners = Listeners { tracer: Some(&mut tracer), ..Listeners::default() };

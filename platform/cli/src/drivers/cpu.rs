@@ -8,7 +8,7 @@ use crate::profile::{Dispatch, Recorder};
 
 #[allow(unsafe_code)]
 pub fn driver<'s>(settings: &mut Settings<'s>) -> Option<Box<dyn Driver + 's>> {
-    // SAFETY: to run a module with native kernels is to run a program, and the user has asked to.
+    // SAFETY: to run a module with native kernels is to run a program, and only `--device` opens this.
     let mut cpu = unsafe { Cpu::new(HostLoader::new()) };
     if let Some(workers) = settings.workers {
         cpu = cpu.with_workers(workers);

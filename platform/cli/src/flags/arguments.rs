@@ -1,13 +1,15 @@
 //! Turns a command line in the manner of `iree-run-module` into one that clap parses.
 
+use std::env;
 use std::ffi::OsString;
-use std::{env, fs};
+use std::io::ErrorKind;
 
 use super::upstream::{Treatment, treatment};
 use crate::console;
 use crate::failure::{Context, Failure};
 
 const MAX_FLAG_FILE_DEPTH: usize = 16;
+const MAX_FLAG_FILE_BYTES: u64 = 64 << 20;
 
 /// Expands flag files, drops upstream's tuning flags, and supplies `run` when no command is given.
 pub fn normalise(arguments: impl IntoIterator<Item = OsString>) -> Result<Vec<OsString>, Failure> {
@@ -63,7 +65,13 @@ impl CommandLine {
             )));
         }
         let subject = format!("cannot read the flag file {path}");
-        let text = String::from_utf8(fs::read(path).context(&subject)?);
+        let text = yuree_std::read_at_most(path, MAX_FLAG_FILE_BYTES).map_err(|error| match error
+            .kind()
+        {
+            ErrorKind::FileTooLarge => format!("{error}: give large tensors as @FILE.npy"),
+            _ => error.to_string(),
+        });
+        let text = String::from_utf8(text.context(&subject)?);
         let text =
             text.map_err(|_| "it is not UTF-8: save it in that encoding").context(subject)?;
         for (line, number) in flag_lines(&text) {

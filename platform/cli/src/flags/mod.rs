@@ -19,7 +19,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 pub use arguments::normalise;
 pub use compile::{CompileFlags, ToolFlags};
 pub use inspect::InspectFlags;
-pub use module::{InputFlags, ModuleFlags, ModuleMode};
+pub use module::{FileMode, InputFlags, ModuleFlags};
 pub use results::ResultFlags;
 pub use values::Output;
 pub use verify::VerifyFlags;
@@ -95,7 +95,7 @@ pub struct RunFlags {
 #[derive(Args, Default)]
 #[command(rename_all = "snake_case", next_help_heading = "Runtime")]
 pub struct RuntimeFlags {
-    /// A device from `yuree devices`, local-sync or local-task [default: what the module needs]
+    /// A device from `yuree devices`, local-sync or local-task [default: vmla, the sandbox]
     #[arg(long, value_name = "NAME")]
     pub device: Vec<String>,
 

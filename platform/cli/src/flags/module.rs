@@ -20,13 +20,17 @@ pub struct ModuleFlags {
     #[arg(long, value_name = "FILE")]
     pub module: Vec<PathBuf>,
 
-    /// Map the module's file, or read all of it first
-    #[arg(long, value_name = "MODE", default_value = "mmap")]
-    pub module_mode: ModuleMode,
+    /// Read the module's file first, or map it. A mapped file must not change during the run
+    #[arg(long, value_name = "MODE", default_value = "preload")]
+    pub module_mode: FileMode,
 
     /// A file of weights: .irpa, .safetensors or .gguf
     #[arg(long, value_name = "[SCOPE=]FILE")]
     pub parameters: Vec<String>,
+
+    /// The same choice for the files of weights
+    #[arg(long, value_name = "MODE", default_value = "preload")]
+    pub parameter_mode: FileMode,
 
     #[command(flatten)]
     pub tools: ToolFlags,
@@ -55,8 +59,10 @@ impl ModuleFlags {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum ModuleMode {
+pub enum FileMode {
     Mmap,
+    // Upstream's default for parameters.
+    #[value(alias = "file")]
     Preload,
 }
 

@@ -15,7 +15,7 @@ pub fn treatment(name: &str, value: Option<&str>) -> Option<Treatment> {
         |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match name {
         "list_drivers" | "list_devices" | "dump_devices" => Some(Treatment::ListDevices),
-        "device_allocator" | "device_lead_allocator" | "parameter_mode" => Some(Treatment::Ignore),
+        "device_allocator" | "device_lead_allocator" => Some(Treatment::Ignore),
         "trace_execution"
         | "instrument_file"
         | "executable_plugin"

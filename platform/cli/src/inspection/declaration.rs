@@ -1,6 +1,6 @@
 //! The types of a function's inputs and results, as MLIR writes them.
 
-use yuree_core::{Export, Outputs, Value, ValueType};
+use yuree_core::{Dim, Export, Outputs, Spec, Value, ValueType};
 
 pub struct Types {
     pub inputs: Vec<String>,
@@ -8,9 +8,19 @@ pub struct Types {
 }
 
 impl Types {
-    /// What the compiler recorded. For PyTorch and ONNX models it records nothing.
+    /// What the module records. A plain compilation of a PyTorch or ONNX model records nothing.
     pub fn declared(export: &Export<'_>) -> Option<Self> {
-        Self::parse(export.attribute("iree.abi.declaration")?)
+        if export.has_stored_signature() {
+            let name = |(spec, kind)| tensor_name(&spec).unwrap_or_else(|| type_name(kind));
+            return Some(Self {
+                inputs: export.input_specs().zip(export.arguments()).map(name).collect(),
+                results: export.result_specs().zip(export.results()).map(name).collect(),
+            });
+        }
+        export.declaration().map(|_| Self {
+            inputs: export.declared_inputs().map(|it| it.type_name.into()).collect(),
+            results: export.declared_results().map(|it| it.type_name.into()).collect(),
+        })
     }
 
     /// What the calling convention says, in which a tensor is a `ref` like any other object.
@@ -20,17 +30,11 @@ impl Types {
             results: export.results().map(type_name).collect(),
         }
     }
-
-    fn parse(declaration: &str) -> Option<Self> {
-        let (inputs, results) = declaration.split_once('(')?.1.split_once(") -> (")?;
-        Some(Self { inputs: list(inputs), results: list(results.strip_suffix(')')?) })
-    }
 }
 
-/// The types in a list such as `%a: tensor<4xf32> {attribute}, %b: i32`.
-fn list(text: &str) -> Vec<String> {
-    let types = text.split(", %").filter_map(|item| Some(item.split_once(": ")?.1));
-    types.map(|text| text.split_once(" {").map_or(text, |(bare, _)| bare).into()).collect()
+fn tensor_name(spec: &Spec<'_>) -> Option<String> {
+    let size = |dim| if let Dim::Fixed(size) = dim { format!("{size}x") } else { "?x".into() };
+    Some(format!("tensor<{}{}>", String::from_iter(spec.dims().map(size)), spec.element?))
 }
 
 pub fn types_of(outputs: Outputs<'_>) -> Vec<String> {
@@ -46,12 +50,4 @@ fn type_of(value: &Value<'_>) -> String {
 
 pub fn type_name(kind: ValueType) -> String {
     format!("{kind:?}").to_lowercase()
-}
-
-#[test]
-fn names_and_attributes_are_left_out() {
-    let declaration = r#"sync func @f(%x: tensor<?x3xf32> {path = ["a", "b"]}, %n: i32) -> ()"#;
-    let types = Types::parse(declaration).unwrap();
-    assert_eq!(types.inputs, ["tensor<?x3xf32>", "i32"]);
-    assert!(types.results.is_empty());
 }

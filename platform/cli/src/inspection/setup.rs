@@ -2,8 +2,9 @@
 
 use yuree_core::Module;
 
-use crate::drivers::{Drivers, Settings};
+use crate::drivers::{Drivers, SANDBOX, Settings};
 use crate::flags::{Engine, InspectFlags, RuntimeFlags};
+use crate::session::named_devices;
 
 const SANDBOXED_FORMAT: &str = "vmvx-bytecode-fb";
 
@@ -19,9 +20,10 @@ pub struct Setup {
 pub fn choose(flags: &InspectFlags, kernels: Option<&Module<'_>>) -> (Vec<Setup>, Option<String>) {
     let is_sandboxed =
         |module: &Module<'_>| module.executable_formats().any(|it| it == SANDBOXED_FORMAT);
+    let named = Vec::from_iter(named_devices(&flags.device).into_iter().map(String::from));
     let device = match kernels {
-        Some(module) if flags.device.is_empty() && is_sandboxed(module) => vec!["vmla".into()],
-        _ => flags.device.clone(),
+        Some(module) if named.is_empty() && is_sandboxed(module) => vec![SANDBOX.into()],
+        _ => named,
     };
     let setup = |name: &str, engine| Setup {
         name: name.into(),
@@ -41,7 +43,7 @@ pub fn choose(flags: &InspectFlags, kernels: Option<&Module<'_>>) -> (Vec<Setup>
         _ => None,
     };
     let setups = match found {
-        Some(Ok(name)) if name != "vmla" => vec![setup(name, flags.engine)],
+        Some(Ok(name)) if name != SANDBOX => vec![setup(name, flags.engine)],
         _ => {
             let mut engines = [Engine::Lifted, Engine::Reference];
             engines.sort_by_key(|&engine| engine != flags.engine);

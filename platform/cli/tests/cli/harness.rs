@@ -49,6 +49,13 @@ impl Folder {
         Some(folder)
     }
 
+    /// Adds a fixture of another crate, whose `path` starts at the workspace's root.
+    pub fn with_module(self, path: &str) -> Self {
+        let source = Path::new(TESTS).join("../../..").join(path);
+        fs::copy(&source, self.0.path().join(source.file_name().unwrap())).unwrap();
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -5,18 +5,13 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Folder, TESTS, skip, yuree};
+use crate::harness::{Folder, skip, yuree};
 
 /// The fixtures, and two modules from elsewhere in the workspace.
 fn folder() -> Folder {
-    let folder = Folder::new();
-    for (name, path) in [
-        ("digits.vmfb", "examples/digits/digits.vmfb"),
-        ("state.vmfb", "tests/conformance/fixtures/state.vmfb"),
-    ] {
-        folder.write(name, fs::read(Path::new(TESTS).join("../../..").join(path)).unwrap());
-    }
-    folder
+    Folder::new()
+        .with_module("examples/digits/digits.vmfb")
+        .with_module("tests/conformance/fixtures/state.vmfb")
 }
 
 fn report(line: &str) -> Value {

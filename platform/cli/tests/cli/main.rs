@@ -11,6 +11,13 @@ mod files;
 mod harness;
 #[cfg(feature = "vmla")]
 mod inspect;
+#[cfg(target_os = "linux")]
+mod losses;
+#[cfg(all(feature = "vmla", feature = "cpu", target_arch = "x86_64", target_os = "linux"))]
+mod sandbox;
+#[cfg(feature = "vmla")]
+mod signatures;
+mod tables;
 #[cfg(feature = "vmla")]
 mod upstream;
 mod usage;

@@ -9,9 +9,9 @@ use std::path::Path;
 use safetensors::SafeTensors;
 use yuree_core::parameters::{Parameter, ParameterFile, ParameterIndex};
 
-use crate::{Error, MappedFile};
+use crate::{Error, MappedFile, start_of_large_file};
 
-/// A mapped `.irpa`, `.safetensors` or `.gguf` file, and the scope that a module knows it by.
+/// An `.irpa`, `.safetensors` or `.gguf` file, and the scope that a module knows it by.
 ///
 /// ```
 /// use yuree_core::Runtime;
@@ -38,11 +38,18 @@ pub struct Parameters {
 struct Index(HashMap<Vec<u8>, Range<usize>>);
 
 impl Parameters {
-    /// Maps a file and reads its index. The contents decide the format, whatever the name is.
-    ///
-    /// The conditions of [`MappedFile::open`] apply.
+    /// Reads a file. The contents decide the format, whatever the name is.
     pub fn open(scope: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
-        let bytes = MappedFile::open(path)?;
+        if let Some(Err(error @ Error::NotParameters)) =
+            start_of_large_file(&path)?.as_deref().map(Index::of)
+        {
+            return Err(error);
+        }
+        Self::new(scope, MappedFile::open(path)?)
+    }
+
+    /// Takes a file that is in memory, or that [`MappedFile::map`] has mapped.
+    pub fn new(scope: &str, bytes: MappedFile) -> Result<Self, Error> {
         Ok(Self { scope: scope.into(), index: Index::of(&bytes)?, bytes })
     }
 

@@ -15,6 +15,7 @@
 //! [`Reader`] reads all of these. Tensors that need no file also parse with [`str::parse`].
 
 mod file;
+mod names;
 mod number;
 mod print;
 mod reader;
@@ -24,3 +25,4 @@ mod tensor;
 pub(crate) use print::display_element;
 pub use print::{display, display_value};
 pub use reader::Reader;
+pub use table::{Separator, write_table};

@@ -7,11 +7,21 @@ use yuree_core::ElementType;
 use crate::Error;
 use crate::element::{Encoding, Float};
 
+/// What a leading zero makes of an integer.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Integers {
+    /// An octal one, as in upstream's literals.
+    AsInC,
+    /// Nothing, as in a table.
+    Decimal,
+}
+
 /// Parses `text` into `slot`, which has the size of one element.
 pub(super) fn parse_element(
     text: &str,
     element: ElementType,
     encoding: Encoding,
+    integers: Integers,
     slot: &mut [u8],
 ) -> Result<(), Error> {
     // Documents and web pages have a minus sign of their own.
@@ -20,7 +30,7 @@ pub(super) fn parse_element(
     let size = slot.len();
     let mut store = |bits: u64| slot.copy_from_slice(&bits.to_le_bytes()[..size]);
     let stored = match encoding {
-        Encoding::Integer { min, max } => parse_integer(text)
+        Encoding::Integer { min, max } => parse_integer(text, integers)
             .filter(|number| (min..=max).contains(number))
             .map(|number| store(number as u64)),
         Encoding::Float(format) => {
@@ -34,7 +44,7 @@ pub(super) fn parse_element(
         element,
         accepted: match encoding {
             Encoding::Integer { .. }
-                if is_octal(split_sign(text).1) && parse_integer(text).is_none() =>
+                if is_octal(split_sign(text).1) && parse_integer(text, integers).is_none() =>
             {
                 "a leading 0 to mean octal: leave it out".into()
             }
@@ -48,7 +58,7 @@ pub(super) fn parse_element(
     })
 }
 
-fn parse_integer(text: &str) -> Option<i128> {
+fn parse_integer(text: &str, integers: Integers) -> Option<i128> {
     let (negative, digits) = split_sign(text);
     if strip_hex_prefix(digits).is_none() && digits.contains(['e', 'E']) {
         // `numpy.savetxt` writes integers so. Below 2^53, an f64 holds each of them.
@@ -61,7 +71,7 @@ fn parse_integer(text: &str) -> Option<i128> {
     };
     let (digits, radix) = match strip_hex_prefix(digits) {
         Some(digits) => (digits, 16),
-        None => (digits, if is_octal(digits) { 8 } else { 10 }),
+        None => (digits, if integers == Integers::AsInC && is_octal(digits) { 8 } else { 10 }),
     };
     let magnitude = i128::from(parse_digits(digits, radix)?);
     Some(if negative { -magnitude } else { magnitude })
@@ -185,10 +195,10 @@ mod tests {
             ("3.0", 3),
             ("-1.20e+01", -12),
         ] {
-            assert_eq!(parse_integer(text), Some(expected));
+            assert_eq!(parse_integer(text, Integers::AsInC), Some(expected));
         }
         for text in ["", "-", "1.5", "1e-1", "1e18", "08", "--1", "-+1", "0x", "1;2", "é"] {
-            assert_eq!(parse_integer(text), None, "{text}");
+            assert_eq!(parse_integer(text, Integers::AsInC), None, "{text}");
         }
     }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use yuree_core::{ElementType, Shape, TensorType, ValueType};
 
-use super::file::ValueFile;
+use super::file::{Member, ValueFile};
+use super::names;
 use super::tensor::{parse_elements, parse_type, tokens};
 use crate::value::scalar_element;
 use crate::{Error, HostTensor, HostValue};
@@ -28,7 +29,7 @@ use crate::{Error, HostTensor, HostValue};
 pub struct Reader<'t> {
     types: &'t [ValueType],
     values: Vec<HostValue>,
-    names: BTreeMap<usize, String>,
+    members: BTreeMap<usize, Member>,
     files: BTreeMap<PathBuf, ValueFile>,
 }
 
@@ -41,7 +42,7 @@ enum Seek {
 impl<'t> Reader<'t> {
     /// A reader of values of these types. Checking how many were given is left to the caller.
     pub fn new(types: &'t [ValueType]) -> Self {
-        Self { types, values: Vec::new(), names: BTreeMap::new(), files: BTreeMap::new() }
+        Self { types, values: Vec::new(), members: BTreeMap::new(), files: BTreeMap::new() }
     }
 
     /// Reads the next value, or any number of them for `*FILE`.
@@ -88,12 +89,25 @@ impl<'t> Reader<'t> {
 
     /// The name of the value at `index`, if it came from a `.npz`.
     pub fn name(&self, index: usize) -> Option<&str> {
-        self.names.get(&index).map(String::as_str)
+        self.members.get(&index).map(|member| &*member.name)
     }
 
     /// The values read.
     pub fn into_values(self) -> Vec<HostValue> {
         self.values
+    }
+
+    /// The values read, with the arrays of a `.npz` in the places that their names ask for.
+    ///
+    /// `wanted` has the names of each place, the usual one first. Arrays of which none has such a
+    /// name stay in their order, and it is an error if only some have.
+    pub fn into_values_by_name(self, wanted: &[Vec<&str>]) -> Result<Vec<HostValue>, Error> {
+        let Some(places) = names::places(&self.members, self.values.len(), wanted)? else {
+            return Ok(self.values);
+        };
+        let mut placed = Vec::from_iter(places.into_iter().zip(self.values));
+        placed.sort_by_key(|&(place, _)| place);
+        Ok(placed.into_iter().map(|(_, value)| value).collect())
     }
 
     fn read_tensor(&mut self, text: &str) -> Result<HostTensor, Error> {
@@ -137,8 +151,8 @@ impl<'t> Reader<'t> {
             file.rewind();
         }
         let tensor = file.read(stated).map_err(in_file(path))?;
-        let name = file.last_name().map(|name| (index, name.to_owned()));
-        self.names.extend(name);
+        let member = file.last_member().map(|member| (index, member));
+        self.members.extend(member);
         Ok(tensor)
     }
 

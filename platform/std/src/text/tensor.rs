@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use yuree_core::{ElementType, Shape, TensorType};
 
-use super::number::parse_element;
+use super::number::{Integers, parse_element};
 use crate::element::{Encoding, opaque, unit_size};
 use crate::tensor::byte_length;
 use crate::{Error, HostTensor};
@@ -51,7 +51,7 @@ pub(super) fn parse_elements(tensor_type: TensorType, text: &str) -> Result<Host
     let bytes = tensor.bytes_mut();
     let encoding = Encoding::of(element);
     for (token, slot) in tokens(text).zip(bytes.chunks_exact_mut(size)) {
-        parse_element(token, element, encoding, slot)?;
+        parse_element(token, element, encoding, Integers::AsInC, slot)?;
     }
     if given == 1 {
         let (first, rest) = bytes.split_at_mut(size);

@@ -1,8 +1,9 @@
 //! Gathers the facts about a module.
 
 mod print;
+mod specs;
 
-use yuree_core::{Error, Module};
+use yuree_core::{Error, Module, Spec};
 use yuree_std::HostValue;
 
 use super::constants::ConstantBytes;
@@ -33,6 +34,8 @@ pub struct Report<'m> {
 struct Export<'m> {
     name: &'m str,
     types: Types,
+    input_specs: Vec<Spec<'m>>,
+    result_specs: Vec<Spec<'m>>,
     /// For each setup, the need or why it is unknown. Empty if `--function` names another.
     needs: Vec<Result<Need, String>>,
 }
@@ -138,7 +141,12 @@ impl Survey<'_> {
         })?;
         let arguments = arguments.unwrap_or_else(|error| Err(session::explain(&error, flags)));
         let types = declared.unwrap_or(found);
-        Ok((Export { name: function.name(), types, needs: Vec::new() }, arguments))
+        let (input_specs, result_specs) =
+            (function.0.input_specs().collect(), function.0.result_specs().collect());
+        Ok((
+            Export { name: function.name(), types, input_specs, result_specs, needs: Vec::new() },
+            arguments,
+        ))
     }
 
     fn measure<'m>(

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use yuree_core::format::Import;
 
-use super::{Export, Need, Report, Setup};
+use super::{Export, Need, Report, Setup, specs};
 use crate::console;
 
 impl Report<'_> {
@@ -80,6 +80,11 @@ impl Export<'_> {
     fn print(&self, setups: &[Setup], out: &mut impl Write) -> io::Result<()> {
         let (inputs, results) = (self.types.inputs.join(", "), self.types.results.join(", "));
         writeln!(out, "  {}", printable(&format!("{}({inputs}) -> ({results})", self.name)))?;
+        for line in specs::lines("input", &self.input_specs)
+            .chain(specs::lines("result", &self.result_specs))
+        {
+            writeln!(out, "    {}", printable(&line))?;
+        }
         let unknown = |reason: &str| format!("unknown: {}", printable(reason));
         match &self.needs[..] {
             [] => return Ok(()),
@@ -116,6 +121,8 @@ impl Export<'_> {
             "name": self.name,
             "inputs": self.types.inputs,
             "results": self.types.results,
+            "input_specs": specs::json(&self.input_specs),
+            "result_specs": specs::json(&self.result_specs),
             "memory": Value::from_iter(memory),
         })
     }
