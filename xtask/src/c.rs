@@ -62,7 +62,7 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
     compiled("platform/c/tests/api.c", &[])?.run()?;
     if drivers.contains("cpu") {
         let (tools, model) = (Tools::install(workspace)?, workspace.root().join(DIGITS));
-        let folder = static_kernels::compile(workspace, &tools, &model, static_kernels::HOST)?;
+        let folder = static_kernels::compile(workspace, &tools, &model, "generic")?;
         let mut linked =
             compiled("platform/c/tests/linked.c", &[folder.join(static_kernels::OBJECT)])?;
         linked.arg(folder.join(models::MODULE)).run()?;

@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use walkdir::{DirEntry, WalkDir};
+use yuree_compile::Backend;
 
-use crate::iree::{Tools, VMVX_FLAGS};
+use crate::iree::Tools;
 use crate::markdown::Page;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -101,13 +102,7 @@ impl Shell<'_> {
             if page.code("console").any(|transcript| transcript.contains(&module)) {
                 let source = self.folder.join("listing.mlir");
                 fs::write(&source, listing)?;
-                let mut compiler = self.tools.command("iree-compile");
-                compiler
-                    .arg(source)
-                    .args(VMVX_FLAGS)
-                    .arg("-o")
-                    .arg(self.folder.join(module))
-                    .run()?;
+                fs::copy(self.tools.module(&source, Backend::Vmla)?, self.folder.join(module))?;
             }
         }
         Ok(())

@@ -6,15 +6,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
+use yuree_compile::Recipe;
 
 use crate::drivers::Drivers;
-use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
+use crate::iree::Tools;
 use crate::process::Run;
 use crate::suite;
 use crate::workspace::Workspace;
-
-const TARGETS: [(&str, &[&str]); 4] =
-    [("vmvx", VMVX_FLAGS), ("cpu", HOST_CPU_FLAGS), ("vulkan", VULKAN_FLAGS), ("cuda", CUDA_FLAGS)];
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("models").args(["onnx", "sweep"]))]
@@ -89,11 +87,11 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let folder = if options.onnx || options.sweep.is_some() {
         prepare_models(workspace, &tools, &targets, options, scratch.path())?
     } else {
-        let mut prepare = preparer(workspace, &tools, &targets, scratch.path());
-        ensure!(
-            prepare.args(&suite_flags).args(&only).status()?.success(),
-            "cannot prepare the programs"
-        );
+        let flags = Vec::from_iter(suite_flags.iter().chain(&only).cloned());
+        match options.suite {
+            Some(_) => prepare_checks(workspace, &tools, &targets, &flags, scratch.path())?,
+            None => prepare(workspace, &tools, &targets, &flags, scratch.path())?,
+        }
         scratch.path().into()
     };
 
@@ -128,7 +126,7 @@ fn prepare_models(
     python.args(options.only.as_ref().map(|name| format!("--only={name}")));
     ensure!(python.status()?.success(), "cannot prepare the models");
     let cache = workspace.target("cache").join(name);
-    suite::compile_models(tools, &folder, targets, &cache, options.jobs)?;
+    suite::compile_models(tools, &folder, targets, &Recipe::default(), &cache, options.jobs)?;
     Ok(folder)
 }
 
@@ -137,18 +135,33 @@ pub fn prepare(
     workspace: &Workspace,
     tools: &Tools,
     targets: &[&str],
+    flags: &[String],
     folder: &Path,
 ) -> Result<()> {
-    preparer(workspace, tools, targets, &path::absolute(folder)?).run()
+    let folder = path::absolute(folder)?;
+    let status = python(workspace, tools, "prepare").arg(&folder).args(flags).status()?;
+    ensure!(status.success(), "cannot prepare the programs");
+    let cache = workspace.target("cache/programs");
+    suite::compile_models(tools, &folder, targets, &Recipe::default(), &cache, None)
 }
 
-fn preparer(workspace: &Workspace, tools: &Tools, targets: &[&str], folder: &Path) -> Command {
-    let mut python = python(workspace, tools, "prepare");
-    python.arg(folder).arg("--cache").arg(workspace.target("cache/e2e"));
-    for (name, flags) in TARGETS.iter().filter(|(name, _)| targets.contains(name)) {
-        python.arg(format!("--target={name} {}", flags.join(" ")));
-    }
-    python
+/// As [`prepare`], for upstream's tests. They are of the runtime, so their modules are plain.
+fn prepare_checks(
+    workspace: &Workspace,
+    tools: &Tools,
+    targets: &[&str],
+    flags: &[String],
+    folder: &Path,
+) -> Result<()> {
+    let write = || {
+        let status = python(workspace, tools, "prepare.checks").arg(folder).args(flags).status()?;
+        ensure!(status.success(), "cannot prepare the programs");
+        Ok(())
+    };
+    write()?;
+    let cache = workspace.target("cache/checks");
+    suite::compile_models(tools, folder, targets, &Recipe::Plain, &cache, None)?;
+    write()
 }
 
 fn python(workspace: &Workspace, tools: &Tools, module: &str) -> Command {

@@ -3,11 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fs_err as fs;
 use walkdir::{DirEntry, WalkDir};
+use yuree_compile::Backend;
 
-use crate::iree::{Tools, VMVX_FLAGS};
+use crate::iree::Tools;
 use crate::process::Run;
 use crate::workspace::Workspace;
 
@@ -32,7 +33,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
     let tools = Tools::install(workspace)?;
     for source in sources {
-        eprintln!("Compiling {}", source.display());
         compile(&tools, &source)?;
     }
     Ok(())
@@ -50,23 +50,17 @@ fn is_source(path: &Path) -> bool {
         || path.ends_with("examples/digits/digits.mlir")
 }
 
-/// Works in the source's folder, because a module records the path that its compiler was given.
+/// Fixtures test the runtime, so they are what a plain `iree-compile` makes.
 fn compile(tools: &Tools, source: &Path) -> Result<()> {
-    let (folder, name) = source.parent().zip(source.file_name()).context("not a file")?;
-    let module = Path::new(name).with_extension("vmfb");
-    let mut command;
-    if source.extension() == Some("mlir".as_ref()) {
-        command = tools.command("iree-compile");
-        let text = fs::read_to_string(source)?;
-        if !extra_flags(&text).any(|flag| flag.starts_with("--iree-hal-target-device")) {
-            command.args(VMVX_FLAGS);
-        }
-        command.args(extra_flags(&text)).arg("-o").arg(module);
-    } else {
-        command = tools.command("iree-as-module");
-        command.arg(format!("--output={}", module.display()));
+    let module = source.with_extension("vmfb");
+    if source.extension() != Some("mlir".as_ref()) {
+        return tools.assemble(source, &module).run();
     }
-    command.current_dir(folder).arg(name).run()
+    let text = fs::read_to_string(source)?;
+    let flags = Vec::from_iter(extra_flags(&text));
+    let names_device = flags.iter().any(|flag| flag.starts_with("--iree-hal-target-device"));
+    let made = tools.plain_module(source, (!names_device).then_some(Backend::Vmla), &flags)?;
+    Ok(fs::write(module, fs::read(made)?)?)
 }
 
 fn extra_flags(source: &str) -> impl Iterator<Item = &str> {

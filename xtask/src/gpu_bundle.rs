@@ -8,11 +8,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use walkdir::WalkDir;
+use yuree_compile::Backend;
 
 use crate::build::product;
 use crate::drivers::Drivers;
 use crate::e2e;
-use crate::iree::{CUDA_FLAGS, HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
+use crate::iree::Tools;
 use crate::models::ModelsOption;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -21,16 +22,6 @@ const MOST_BYTES: u64 = 50 << 20;
 const SCRIPT: &str = "xtask/src/gpu_bundle/run.sh";
 const HAL_KERNELS: &str = "tests/conformance/src/hal/kernels.mlir";
 const UPSTREAM_BENCHMARK: &str = "iree-benchmark-module";
-
-/// A driver, the name of its target for the end-to-end programs, and the compiler's flags for it.
-type Target = (&'static str, &'static str, &'static [&'static str]);
-
-const TARGETS: [Target; 4] = [
-    ("cuda", "cuda", CUDA_FLAGS),
-    ("vulkan", "vulkan", VULKAN_FLAGS),
-    ("cpu", "cpu", HOST_CPU_FLAGS),
-    ("vmla", "vmvx", VMVX_FLAGS),
-];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,7 +37,8 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let targets = Vec::from_iter(TARGETS.into_iter().filter(|it| options.drivers.contains(it.0)));
+    let targets =
+        Vec::from_iter(Backend::ALL.into_iter().filter(|it| options.drivers.contains(it.name())));
     ensure!(!targets.is_empty(), "--drivers names no driver to check");
     let (models, tools) = (options.models.find(workspace)?, Tools::install(workspace)?);
 
@@ -54,14 +46,16 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    for (driver, _, flags) in &targets {
-        let flags = [&["--compile-mode=hal-executable"], *flags].concat();
-        let source = workspace.root().join(HAL_KERNELS);
-        let kernels = tools.compile(workspace, "the HAL suite's kernels", &source, &flags)?;
-        place(&kernels, &folder.join("kernels").join(driver))?;
+    let source = workspace.root().join(HAL_KERNELS);
+    for &backend in &targets {
+        let kernels =
+            tools.plain_module(&source, Some(backend), &["--compile-mode=hal-executable"])?;
+        place(&kernels, &folder.join("kernels").join(backend.name()))?;
     }
-    let names = Vec::from_iter(targets.iter().map(|target| target.1));
-    e2e::prepare(workspace, &tools, &names, &folder.join("e2e"))?;
+    let names = Vec::from_iter(
+        targets.iter().map(|&it| if it == Backend::Vmla { "vmvx" } else { it.name() }),
+    );
+    e2e::prepare(workspace, &tools, &names, &[], &folder.join("e2e"))?;
     let benchmarks = benchmarks::Writer { workspace, tools: &tools, targets: &targets };
     benchmarks.matmul(options.matmul, &folder.join("benchmarks"))?;
     benchmarks.model(&models, &folder.join("benchmarks"))?;

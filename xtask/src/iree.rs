@@ -5,28 +5,47 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
+use yuree_compile::{Backend, Cache, Compiler, Error, Job, Observer, Recipe, Source, Targets};
 
 use crate::process::Run;
 use crate::workspace::Workspace;
 
 pub const REQUIREMENTS: &str = include_str!("../requirements.txt");
 
-/// The `iree-compile` flags that give a module for the `vmla` driver.
-pub const VMVX_FLAGS: &[&str] =
-    &["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"];
-/// For the `cpu` driver on this machine.
-pub const HOST_CPU_FLAGS: &[&str] = &[
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-target-cpu=host",
-];
-/// For the `vulkan` driver.
-pub const VULKAN_FLAGS: &[&str] = &["--iree-hal-target-device=vulkan"];
-/// For the `cuda` driver. The card's own driver compiles this PTX for any later card.
-pub const CUDA_FLAGS: &[&str] = &["--iree-hal-target-device=cuda", "--iree-cuda-target=sm_80"];
-
 pub struct Tools {
     bin: PathBuf,
+    pub compiler: Compiler,
+    pub cache: Cache,
+}
+
+/// As [`Cache::module`], for jobs that are often refused: that too is kept between runs.
+pub fn remembering_refusals(
+    cache: &Cache,
+    compiler: &Compiler,
+    job: &Job<'_>,
+) -> Result<PathBuf, Error> {
+    let entry = cache.entry(compiler, job)?;
+    let refusal = entry.path().with_extension("error");
+    if let Ok(reason) = fs::read_to_string(&refusal) {
+        return Err(Error::Refused(reason));
+    } else if !entry.is_filled() {
+        let compiled = compiler.compile(job);
+        if let (Err(Error::Refused(reason)), Some(folder)) = (&compiled, refusal.parent()) {
+            // Without the record, the next run only compiles it again.
+            let _ = fs::create_dir_all(folder).and_then(|()| fs::write(&refusal, reason));
+        }
+        entry.fill(&compiled?.module)?;
+    }
+    Ok(entry.path().into())
+}
+
+struct Announcer;
+
+impl Observer for Announcer {
+    fn step(&self, activity: &str, work: &mut dyn FnMut()) {
+        eprintln!("{activity}");
+        work();
+    }
 }
 
 impl Tools {
@@ -43,7 +62,9 @@ impl Tools {
         // Two tasks may start at once.
         let lock = fs::File::create(environment.with_extension("lock"))?;
         lock.lock()?;
-        let tools = Self { bin: environment.join("bin") };
+        let bin = environment.join("bin");
+        let compiler = Compiler::new(Some(&bin)).with_observer(Announcer);
+        let tools = Self { bin, compiler, cache: Cache::new(workspace.target("cache/modules")) };
         // An environment's scripts hold its path, so a moved one has to be made again.
         let stamp = format!("{}\n{requirements}", environment.display());
         let stamp_file = environment.join("installed.txt");
@@ -67,52 +88,33 @@ impl Tools {
         Ok(tools)
     }
 
-    /// The module that `source` compiles to with `flags`, kept between runs.
-    pub fn compile(
+    /// The module that `yuree compile` makes of `model`, kept between runs.
+    pub fn module(&self, model: &Path, backend: Backend) -> Result<PathBuf> {
+        let source = Source::open(model)?;
+        Ok(self.cache.module(&self.compiler, &Job::new(&source, Targets::of(backend))?)?)
+    }
+
+    /// What a plain `iree-compile` makes of `model` with `flags`, kept between runs. With no
+    /// backend, the flags name the device.
+    pub fn plain_module(
         &self,
-        workspace: &Workspace,
-        name: &str,
-        source: &Path,
+        model: &Path,
+        backend: Option<Backend>,
         flags: &[&str],
     ) -> Result<PathBuf> {
-        workspace.cached((fs::read(source)?, REQUIREMENTS, flags), "module.vmfb", |output| {
-            let mut compiler = self.compiler(name, source, flags, output)?;
-            compiler.run().with_context(|| format!("cannot compile {name}"))
-        })
+        let source = Source::open(model)?;
+        let job = Job {
+            recipe: Recipe::Plain,
+            flags: flags.iter().map(Into::into).collect(),
+            ..Job::new(&source, backend.map(Targets::of).unwrap_or_default())?
+        };
+        Ok(remembering_refusals(&self.cache, &self.compiler, &job)?)
     }
 
-    /// As [`Tools::compile`], for flags that fail on some models. An empty file records a failure.
-    pub fn try_to_compile(
-        &self,
-        workspace: &Workspace,
-        name: &str,
-        source: &Path,
-        flags: &[&str],
-    ) -> Result<Option<PathBuf>> {
-        let key = (fs::read(source)?, REQUIREMENTS, flags);
-        let module = workspace.cached(key, "attempt.vmfb", |output| {
-            if !self.compiler(name, source, flags, output)?.output()?.status.success() {
-                eprintln!("  the compiler fails with these flags");
-                fs::write(output, [])?;
-            }
-            Ok(())
-        })?;
-        Ok((fs::metadata(&module)?.len() > 0).then_some(module))
-    }
-
-    fn compiler(
-        &self,
-        name: &str,
-        source: &Path,
-        flags: &[&str],
-        output: &Path,
-    ) -> Result<Command> {
-        eprintln!("Compiling {name} with {}", flags.last().unwrap_or(&"no flags"));
-        // A module records the path that its compiler was given.
-        let (folder, file) = source.parent().zip(source.file_name()).context("not a file")?;
-        let mut compiler = self.command("iree-compile");
-        compiler.current_dir(folder).arg(file).args(flags).arg("-o").arg(output);
-        Ok(compiler)
+    pub fn assemble(&self, source: &Path, module: &Path) -> Command {
+        let mut assembler = self.command("iree-as-module");
+        assembler.arg(format!("--output={}", module.display())).arg(source);
+        assembler
     }
 
     pub fn bin(&self) -> &Path {

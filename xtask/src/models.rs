@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
+use yuree_compile::Backend;
 
-use crate::iree::{REQUIREMENTS, Tools};
-use crate::process::Run;
+use crate::iree::Tools;
 use crate::workspace::Workspace;
 
 pub const SOURCE: &str = "model.tflite";
 pub const MODULE: &str = "model.vmfb";
-const TOSA: &str = "model.mlir";
 pub const INPUT: &str = "input.npy";
 pub const EXPECTED: &str = "expected.npy";
 
@@ -51,12 +50,11 @@ impl ModelsOption {
 }
 
 /// Fills `destination` with a folder for each model that holds its input, its answer and a module
-/// for each of `variants`, which are file names with compiler flags. Returns those folders.
+/// for each of `variants`, which are file names with backends. Returns those folders.
 pub fn compile(
-    workspace: &Workspace,
     tools: &Tools,
     sources: &[PathBuf],
-    variants: &[(&str, &[&str])],
+    variants: &[(&str, Backend)],
     destination: &Path,
 ) -> Result<Vec<PathBuf>> {
     if destination.exists() {
@@ -66,8 +64,8 @@ pub fn compile(
     for source in sources {
         let folder = destination.join(source.file_name().context("a model has no name")?);
         fs::create_dir_all(&folder)?;
-        for (name, flags) in variants {
-            fs::copy(module(workspace, tools, source, flags)?, folder.join(name))?;
+        for &(name, backend) in variants {
+            fs::copy(tools.module(&source.join(SOURCE), backend)?, folder.join(name))?;
         }
         for file in [INPUT, EXPECTED] {
             fs::copy(source.join(file), folder.join(file))?;
@@ -75,29 +73,4 @@ pub fn compile(
         folders.push(folder);
     }
     Ok(folders)
-}
-
-/// The model in the folder `source`, compiled with `flags`.
-pub fn module(
-    workspace: &Workspace,
-    tools: &Tools,
-    source: &Path,
-    flags: &[&str],
-) -> Result<PathBuf> {
-    let name = source.file_name().context("a model has no name")?.display().to_string();
-    tools.compile(workspace, &name, &tosa(workspace, tools, source)?, flags)
-}
-
-/// The model in the folder `source`, as MLIR text.
-pub fn tosa(workspace: &Workspace, tools: &Tools, source: &Path) -> Result<PathBuf> {
-    let tflite = source.join(SOURCE);
-    workspace.cached((fs::read(&tflite)?, REQUIREMENTS), TOSA, |output| {
-        // The converter's own text output does not parse in IREE 3.14.
-        let bytecode = output.with_extension("mlirbc");
-        let mut converter = tools.command("tosa-converter-for-tflite");
-        converter.arg(&tflite).args(["--bytecode", "-o"]).arg(&bytecode).run()?;
-        let text = tools.command("iree-opt").arg(&bytecode).read()?;
-        // Convolutions do not compile with a dynamic batch size.
-        Ok(fs::write(output, text.replace("tensor<?x", "tensor<1x"))?)
-    })
 }

@@ -2,51 +2,31 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fs_err as fs;
+use yuree_compile::{Backend, Job, Source, Targets};
 
-use crate::iree::{REQUIREMENTS, Tools};
+use crate::iree::Tools;
 use crate::models;
-use crate::process::Run;
 use crate::workspace::Workspace;
 
 pub const OBJECT: &str = "kernels.o";
 
-pub const CORTEX_M4: &[&str] = &[
-    // With Rust's three-part spelling, the kernels would pass doubles to the wrong helpers.
-    "--iree-llvmcpu-target-triple=thumbv7em-unknown-none-eabihf",
-    "--iree-llvmcpu-target-cpu=cortex-m4",
-    "--iree-llvmcpu-target-float-abi=hard",
-];
-pub const HOST: &[&str] = &["--iree-llvmcpu-target-cpu=generic"];
-
-const FLAGS: &[&str] = &[
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-debug-symbols=false",
-    "--iree-llvmcpu-link-embedded=false",
-    "--iree-llvmcpu-link-static",
-];
-
-/// A folder with the module and the object file of the MLIR file `source`.
+/// A folder with the module and the object file of `model`, for a `--target`.
 pub fn compile(
     workspace: &Workspace,
     tools: &Tools,
-    source: &Path,
-    target: &[&str],
+    model: &Path,
+    target: &str,
 ) -> Result<PathBuf> {
-    let text = fs::read(source)?;
-    workspace.cached((&text, REQUIREMENTS, FLAGS, target), "native", |folder| {
+    let source = Source::open(model)?;
+    let job = Job::new(&source, Targets::new(&[Backend::Cpu], &[target.into()], true)?)?;
+    // The library's cache holds no objects, but its key covers all that they depend on.
+    let entry = tools.cache.entry(&tools.compiler, &job)?;
+    workspace.cached(entry.path(), "native", |folder| {
+        let compiled = tools.compiler.compile(&job)?;
         fs::create_dir(folder)?;
-        // The library, and so its symbol, is named after this file.
-        fs::write(folder.join("model.mlir"), &text)?;
-        tools
-            .command("iree-compile")
-            .current_dir(folder)
-            .args(["model.mlir", "-o", models::MODULE])
-            .args(FLAGS)
-            .args(target)
-            .arg(format!("--iree-llvmcpu-static-library-output-path={OBJECT}"))
-            .run()
+        fs::write(folder.join(OBJECT), compiled.kernels.context("there are no kernels")?.object)?;
+        Ok(fs::write(folder.join(models::MODULE), compiled.module)?)
     })
 }

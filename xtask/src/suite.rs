@@ -10,9 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use walkdir::WalkDir;
-use yuree_compile::{Backend, Cache, Compiler, Error, Format, Job, Source, Targets};
+use yuree_compile::{Backend, Cache, Compiler, Error, Format, Job, Recipe, Source, Targets};
 
-use crate::iree::Tools;
+use crate::iree::{Tools, remembering_refusals};
 
 /// Each under the name that `yuree-e2e` gives its modules.
 const BACKENDS: [(&str, Backend); 4] = [
@@ -33,12 +33,18 @@ pub fn compile_models(
     tools: &Tools,
     folder: &Path,
     targets: &[&str],
+    recipe: &Recipe,
     cache: &Path,
     jobs: Option<NonZero<usize>>,
 ) -> Result<()> {
     let mut models = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
-        models.extend(Some(entry?.into_path()).filter(|it| Format::of_name(it).is_some()));
+        let path = entry?.into_path();
+        if path.ends_with("model.vmasm") {
+            assemble(tools, &path, targets)?;
+        } else if path.is_file() && Format::of_name(&path).is_some() {
+            models.push(path);
+        }
     }
     let backends = Vec::from_iter(BACKENDS.iter().filter(|(name, _)| targets.contains(name)));
     let (waiting, counts) = (Mutex::new(models.iter().enumerate()), Mutex::new(BTreeMap::new()));
@@ -50,7 +56,7 @@ pub fn compile_models(
                 eprintln!("Compiling model {} of {}", index + 1, models.len());
             }
             for &&(target, backend) in &backends {
-                let is_compiled = compile(&compiler, model, target, backend, cache)?;
+                let is_compiled = compile(&compiler, model, target, backend, recipe, cache)?;
                 let key =
                     (model.extension().unwrap_or_default().display().to_string(), backend.name());
                 let mut counts = counts.lock().expect("no thread panics with it");
@@ -78,18 +84,35 @@ pub fn compile_models(
     Ok(())
 }
 
+/// Assembly gives one module for every target.
+fn assemble(tools: &Tools, source: &Path, targets: &[&str]) -> Result<()> {
+    let module = source.with_extension("module");
+    let outcome = tools.assemble(source, &module).output()?;
+    let (extension, contents) = if outcome.status.success() {
+        ("vmfb", fs::read(module)?)
+    } else {
+        ("error", outcome.stderr)
+    };
+    for target in targets {
+        fs::write(source.with_file_name(target).with_extension(extension), &contents)?;
+    }
+    Ok(())
+}
+
 /// Whether the model is accepted.
 fn compile(
     compiler: &Compiler,
     model: &Path,
     target: &str,
     backend: Backend,
+    recipe: &Recipe,
     cache: &Path,
 ) -> Result<bool> {
     // A cache lists its folder for each new module, so each model has its own.
     let name = model.parent().and_then(Path::file_name).context("the model is in no folder")?;
     let module = Source::open(model).and_then(|source| -> Result<PathBuf, Error> {
-        Cache::new(cache.join(name)).module(compiler, &Job::new(&source, Targets::of(backend))?)
+        let job = Job { recipe: recipe.clone(), ..Job::new(&source, Targets::of(backend))? };
+        remembering_refusals(&Cache::new(cache.join(name)), compiler, &job)
     });
     let output = model.with_file_name(target);
     match &module {

@@ -5,22 +5,20 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
+use yuree_compile::Backend;
 
 use crate::cross::Target;
 use crate::drivers::Drivers;
-use crate::iree::{HOST_CPU_FLAGS, Tools, VMVX_FLAGS, VULKAN_FLAGS};
+use crate::iree::Tools;
 use crate::models::{self, ModelsOption};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
 
 const SKIP_MARK: &str = "SKIPPED:";
 
-/// The file that each driver's tests find in a model's folder, and its compiler flags.
-const MODULES: [(&str, (&str, &[&str])); 3] = [
-    ("vmla", (models::MODULE, VMVX_FLAGS)),
-    ("cpu", ("cpu.vmfb", HOST_CPU_FLAGS)),
-    ("vulkan", ("vulkan.vmfb", VULKAN_FLAGS)),
-];
+/// The file that each driver's tests find in a model's folder.
+const MODULES: [(&str, Backend); 3] =
+    [(models::MODULE, Backend::Vmla), ("cpu.vmfb", Backend::Cpu), ("vulkan.vmfb", Backend::Vulkan)];
 
 /// The packages whose tests are left out with each driver.
 const USERS: [(&str, &[&str]); 4] = [
@@ -59,9 +57,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             environment.push(("YUREE_IREE_BIN", tools.bin().to_owned()));
             if !sources.is_empty() {
                 let compiled = workspace.target("models/test");
-                let variants = MODULES.iter().filter(|(driver, _)| drivers.contains(driver));
-                let variants = Vec::from_iter(variants.map(|&(_, variant)| variant));
-                models::compile(workspace, &tools, &sources, &variants, &compiled)?;
+                let variants = MODULES.into_iter().filter(|it| drivers.contains(it.1.name()));
+                models::compile(&tools, &sources, &Vec::from_iter(variants), &compiled)?;
                 environment.push(("YUREE_MODELS", compiled));
             }
         }

@@ -6,10 +6,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
+use yuree_compile::Backend;
 
 use crate::cross::Target;
 use crate::drivers::Drivers;
-use crate::iree::{Tools, VMVX_FLAGS};
+use crate::iree::Tools;
 use crate::library::Library;
 use crate::models::{self, ModelsOption};
 use crate::process::Run;
@@ -74,7 +75,7 @@ fn test(workspace: &Workspace, site: &Path, sources: &[PathBuf]) -> Result<()> {
     let mut wrapper_test = node("wasm.test.js");
     if !sources.is_empty() {
         let (tools, compiled) = (Tools::install(workspace)?, workspace.target("models/wasm"));
-        models::compile(workspace, &tools, sources, &[(models::MODULE, VMVX_FLAGS)], &compiled)?;
+        models::compile(&tools, sources, &[(models::MODULE, Backend::Vmla)], &compiled)?;
         wrapper_test.env("YUREE_MODELS", compiled);
     }
     wrapper_test.run()?;

@@ -7,7 +7,7 @@
 
 #include "yuree.h"
 
-const void *model_linked_library_query(uint32_t version, const void *environment);
+const void *_stdin__linked_library_query(uint32_t version, const void *environment);
 
 static char arena[256 * 1024];
 static char module[256 * 1024];
@@ -19,7 +19,7 @@ int main(int count, char **arguments) {
   size_t module_size = fread(module, 1, sizeof module, file);
   fclose(file);
 
-  static const yuree_library_query libraries[] = {model_linked_library_query};
+  static const yuree_library_query libraries[] = {_stdin__linked_library_query};
   yuree_runtime *runtime;
   assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
   assert(yuree_add_linked_kernels(runtime, libraries, 1) == YUREE_OK);

@@ -1,87 +1,9 @@
 """Writes small TensorFlow Lite models, with inputs and NumPy's answers, into the current folder."""
 
-import struct
-from pathlib import Path
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from tflite_writer import CUSTOM, Model, Node, i32, ints
 
-# A FlatBuffers value. A table maps field numbers to values, and `bytes` is an inline scalar.
-Node = dict[int, "Node"] | list["Node"] | NDArray[Any] | str | bytes
-
-TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int8": 9}
-ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, CUSTOM, MATRIX_DIAG = 0, 3, 9, 22, 32, 113
-
-
-def i32(number: int) -> bytes:
-    return struct.pack("<i", number)
-
-
-def ints(*numbers: int) -> NDArray[Any]:
-    return np.array(numbers, "<i4")
-
-
-def serialise(file: bytearray, node: Node, referrer: int) -> None:
-    """Appends `node` and all below it, and points the offset at `referrer` to it."""
-    if isinstance(node, dict):
-        slots = [4 + 4 * list(node).index(n) if n in node else 0 for n in range(16)]
-        vtable = struct.pack("<18H", 36, 4 + 4 * len(node), *slots)
-        file += bytes(-len(file) % 4) + vtable
-        head, children = len(vtable), list(node.values())
-    else:
-        file += bytes(-(len(file) + 4) % 16)
-        head, children = len(node), node if isinstance(node, list) else []
-    start = len(file)
-    file[referrer : referrer + 4] = i32(start - referrer)
-    file += i32(head) + b"".join(it if isinstance(it, bytes) else i32(0) for it in children)
-    if isinstance(node, str):
-        file += node.encode() + b"\0"
-    elif isinstance(node, np.ndarray):
-        file += node.tobytes()
-    for index, child in enumerate(children):
-        if not isinstance(child, bytes):
-            serialise(file, child, start + 4 + 4 * index)
-
-
-class Model:
-    def __init__(self) -> None:
-        self.tensors: list[Node] = []
-        self.buffers: list[Node] = [{}]
-        self.codes: list[Node] = []
-        self.operators: list[Node] = []
-
-    def tensor(self, name: str, *dims: int, kind: str = "float32", buffer: int = 0) -> int:
-        """Adds a tensor, in which -1 is a dynamic size, and returns its number."""
-        table: dict[int, Node] = {
-            0: ints(*map(abs, dims)),
-            1: i32(TYPES[kind]),
-            2: i32(buffer),
-            3: name,
-        }
-        if -1 in dims:
-            table[7] = ints(*dims)
-        if kind.endswith("int8"):
-            table[4] = {2: np.ones(1, "<f4"), 3: np.zeros(1, "<i8")}
-        self.tensors.append(table)
-        return len(self.tensors) - 1
-
-    def constant(self, array: NDArray[Any]) -> int:
-        self.buffers.append({0: array.ravel().view(np.uint8)})
-        buffer = len(self.buffers) - 1
-        return self.tensor("constant", *array.shape, kind=array.dtype.name, buffer=buffer)
-
-    def apply(self, code: int, inputs: list[int], output: int, options: dict[int, Node]) -> int:
-        index = i32(len(self.codes))
-        self.codes.append({0: i32(code), 3: i32(code)} | ({1: "Juggle"} if code == CUSTOM else {}))
-        self.operators.append({0: index, 1: ints(*inputs), 2: ints(output), **options})
-        return output
-
-    def save(self, name: str, inputs: list[int], output: int) -> None:
-        graph: Node = {0: self.tensors, 1: ints(*inputs), 2: ints(output), 3: self.operators}
-        file = bytearray(b"\0\0\0\0TFL3")
-        serialise(file, {0: i32(3), 1: self.codes, 2: [graph], 4: self.buffers}, 0)
-        Path(name).write_bytes(file)
+ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, MATRIX_DIAG, QUANTIZE = 0, 3, 9, 22, 113, 114
 
 
 def pixels() -> None:
@@ -137,6 +59,27 @@ def unary(name: str, code: int) -> None:
     model.save(f"{name}.tflite", [x], model.apply(code, [x], model.tensor("y", 4, 4, 4), {}))
 
 
+def quantize() -> None:
+    """Half of all random inputs are below its range."""
+    model = Model()
+    x = model.tensor("x", 1, 32)
+    y = model.tensor("y", 1, 32, kind="int8", steps=(1 / 256, -128))
+    model.save("quantize.tflite", [x], model.apply(QUANTIZE, [x], y, {}))
+
+
+def signatures() -> None:
+    """`twice` and `sum`, whose names and inputs' names are not those of the subgraphs."""
+    model, graphs, table = Model(), list[Node](), list[Node]()
+    for key, names in (("twice", ["value"]), ("sum", ["left", "right"])):
+        inputs = [model.tensor(f"{key}_{name}:0", -1, 2) for name in names]
+        y = model.tensor(f"{key}:0", -1, 2)
+        model.apply(ADD, [inputs[0], inputs[-1]], y, {3: i32(11), 4: {}})
+        ports: list[Node] = [{0: name, 1: i32(index)} for index, name in enumerate(names)]
+        table.append({0: ports[::-1], 1: [{0: "total", 1: i32(y)}], 2: key, 4: i32(len(graphs))})
+        graphs.append(model.graph(inputs, y) | {4: f"graph{len(graphs)}"})
+    model.write("signatures.tflite", {2: graphs, 7: table})
+
+
 if __name__ == "__main__":
     pixels()
     dense()
@@ -144,3 +87,5 @@ if __name__ == "__main__":
     double("uint8")
     unary("custom", CUSTOM)
     unary("diagonal", MATRIX_DIAG)
+    quantize()
+    signatures()

@@ -1,4 +1,7 @@
-"""A folder of `check` programs or VM assembly, in which each export is a case."""
+"""Writes a folder of `check` programs or VM assembly, in which each export is a case.
+
+The cases are read from the modules, so xtask runs this again once it has compiled them.
+"""
 
 import re
 import sys
@@ -8,7 +11,21 @@ from pathlib import Path
 
 from iree import runtime as rt
 
+from .model_suite import parser
 from .plan import Call, Program, is_wanted
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--suite", type=Path, required=True)
+    options = arguments.parse_args()
+    found = list(programs(options.suite, options.only))
+    if not found:
+        sys.exit(f"error: this suite has no program `{options.only}`")
+    for program in found:
+        folder = options.out / program.name
+        program.cases = find_cases(program, min(folder.glob("*.vmfb"), default=None))
+        program.write(folder, "checks")
 
 
 def programs(start: Path, only: str) -> Iterator[Program]:
@@ -42,3 +59,7 @@ def find_cases(program: Program, module: Path | None) -> dict[str, list[Call]]:
 @cache
 def instance() -> rt.VmInstance:
     return rt.VmInstance()
+
+
+if __name__ == "__main__":
+    main()

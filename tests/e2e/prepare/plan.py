@@ -1,7 +1,9 @@
 """Programs, their cases and their answers, and the `plan.json` that holds them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,6 +47,12 @@ class Program:
             for name, calls in self.cases.items()
         ]
         return {"name": self.name, "has_state": "global" in self.source, "cases": cases}
+
+    def write(self, folder: Path, suite: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        source = folder / ("model.vmasm" if self.is_assembly else "model.mlir")
+        source.write_text(self.source, encoding="utf-8")
+        (folder / "plan.json").write_text(json.dumps({"suite": suite, **self.encode()}))
 
 
 def is_wanted(program: str, only: str) -> bool:

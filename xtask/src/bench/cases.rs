@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
+use yuree_compile::Backend;
 
 use super::contestants::Kit;
-use crate::iree::{HOST_CPU_FLAGS, REQUIREMENTS};
+use crate::iree::REQUIREMENTS;
 use crate::models;
 use crate::process::Run;
 
@@ -25,7 +26,6 @@ pub struct Case {
     pub name: String,
     pub group: Group,
     pub source: PathBuf,
-    pub tflite: Option<PathBuf>,
     pub function: &'static str,
     /// As `--input` takes them.
     pub inputs: Vec<String>,
@@ -43,7 +43,7 @@ pub fn all(
         eprintln!("Leaving the real models out, because {}", models::NOT_FOUND);
     }
     for folder in models.iter().filter(|folder| is_wanted(&name(folder))) {
-        cases.push(model(kit, name(folder), folder)?);
+        cases.push(model(name(folder), folder));
     }
     for entry in fs::read_dir(kit.workspace.root().join("xtask/bench/workloads"))? {
         let source = entry?.path();
@@ -58,17 +58,16 @@ pub fn all(
     Ok(cases)
 }
 
-fn model(kit: &Kit<'_>, name: String, folder: &Path) -> Result<Case> {
+fn model(name: String, folder: &Path) -> Case {
     let is_mlperf = MLPERF_TINY.iter().any(|prefix| name.starts_with(prefix));
-    Ok(Case {
+    Case {
         name,
         group: if is_mlperf { Group::MlperfTiny } else { Group::SmallModels },
-        source: models::tosa(kit.workspace, &kit.tools, folder)?,
-        tflite: Some(folder.join(models::SOURCE)),
+        source: folder.join(models::SOURCE),
         function: "main",
         inputs: vec![npy(&folder.join(models::INPUT))],
         expected: folder.join(models::EXPECTED),
-    })
+    }
 }
 
 /// Its first line gives the shapes of its inputs. Upstream's native kernels give the answer.
@@ -82,12 +81,11 @@ fn workload(kit: &Kit<'_>, name: String, source: PathBuf) -> Result<Case> {
         file.map(|file| format!("{shape}xf32=@{}", file.display()))
     });
     let inputs = inputs.collect::<Result<Vec<_>>>()?;
-    let native = kit.tools.compile(kit.workspace, &name, &source, HOST_CPU_FLAGS)?;
+    let native = kit.tools.plain_module(&source, Some(Backend::Cpu), &[])?;
     let mut case = Case {
         name,
         group: Group::Workloads,
         source,
-        tflite: None,
         function: "main",
         inputs,
         expected: PathBuf::new(),
@@ -114,17 +112,12 @@ fn minilm(kit: &Kit<'_>) -> Result<Case> {
     let script = kit.workspace.root().join("xtask/bench/fetch_minilm.py");
     let folder = kit.workspace.cached((fs::read(&script)?, REQUIREMENTS), MINILM, |folder| {
         fs::create_dir(folder)?;
-        kit.python.command("python").arg(&script).arg(folder).run()?;
-        // The file's own opset, 11, does not compile.
-        let mut importer = kit.tools.command("iree-import-onnx");
-        importer.current_dir(folder).args(["model.onnx", "--opset-version=17", "-o", "model.mlir"]);
-        importer.run()
+        kit.python.command("python").arg(&script).arg(folder).run()
     })?;
     Ok(Case {
         name: MINILM.to_owned(),
         group: Group::Workloads,
-        source: folder.join("model.mlir"),
-        tflite: None,
+        source: folder.join("model.onnx"),
         function: "torch_jit",
         inputs: (0..3).map(|index| npy(&folder.join(format!("input{index}.npy")))).collect(),
         expected: folder.join(models::EXPECTED),

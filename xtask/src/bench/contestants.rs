@@ -5,10 +5,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use yuree_compile::{Backend, Error};
 
 use super::answers;
 use super::cases::Case;
-use crate::iree::{HOST_CPU_FLAGS, Tools, VMVX_FLAGS};
+use crate::iree::Tools;
 use crate::models;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -61,17 +62,28 @@ pub struct Entry {
 
 impl Kit<'_> {
     pub fn enter(&self, case: &Case) -> Result<Vec<Entry>> {
-        let compile = |flags| self.tools.compile(self.workspace, &case.name, &case.source, flags);
-        let (portable, native) = (compile(VMVX_FLAGS)?, compile(HOST_CPU_FLAGS)?);
-        let mut files = vec![(Cpu, native.clone()), (LlvmCpu, native)];
-        files.extend([Vmla, VmlaOnTwoThreads, Vmvx].map(|it| (it, portable.clone())));
+        // Each runtime gets the module that its own users would make.
+        let plain =
+            |backend, flags: &[&str]| self.tools.plain_module(&case.source, Some(backend), flags);
+        let portable = self.tools.module(&case.source, Backend::Vmla)?;
+        let mut files = vec![
+            (Cpu, self.tools.module(&case.source, Backend::Cpu)?),
+            (LlvmCpu, plain(Backend::Cpu, &[])?),
+            (Vmla, portable.clone()),
+            (VmlaOnTwoThreads, portable),
+            (Vmvx, plain(Backend::Vmla, &[])?),
+        ];
         for tiling in DATA_TILING {
-            let flags = [VMVX_FLAGS, &["--iree-vmvx-enable-microkernels", tiling]].concat();
-            let tuned =
-                self.tools.try_to_compile(self.workspace, &case.name, &case.source, &flags)?;
-            files.extend(tuned.map(|file| (TunedVmvx, file)));
+            match plain(Backend::Vmla, &["--iree-vmvx-enable-microkernels", tiling]) {
+                Err(error) if matches!(error.downcast_ref(), Some(Error::Refused(_))) => {
+                    eprintln!("  the compiler fails with {tiling}");
+                }
+                tuned => files.push((TunedVmvx, tuned?)),
+            }
         }
-        files.extend(case.tflite.clone().map(|file| (Litert, file)));
+        if case.source.ends_with(models::SOURCE) {
+            files.push((Litert, case.source.clone()));
+        }
         Ok(files.into_iter().map(|(contestant, file)| Entry { contestant, file }).collect())
     }
 }

@@ -8,10 +8,11 @@ use fs_err as fs;
 use object::elf::SHF_ALLOC;
 use object::read::elf::{ElfFile32, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
+use yuree_compile::Backend;
 
 use super::catalogue::Firmware;
 use crate::cross::Target;
-use crate::iree::{Tools, VMVX_FLAGS};
+use crate::iree::Tools;
 use crate::process::Run;
 use crate::workspace::Workspace;
 use crate::{models, static_kernels};
@@ -47,15 +48,13 @@ impl Image {
             let Some(source) = models.iter().find(|folder| folder.ends_with(name)) else {
                 return Ok(None);
             };
-            let tools = Tools::install(workspace)?;
+            let (tools, model) = (Tools::install(workspace)?, source.join(models::SOURCE));
             let module = if firmware.has("native") {
-                let model = models::tosa(workspace, &tools, source)?;
-                let folder =
-                    static_kernels::compile(workspace, &tools, &model, static_kernels::CORTEX_M4)?;
+                let folder = static_kernels::compile(workspace, &tools, &model, "cortex-m4")?;
                 cargo.env("KERNELS", folder.join(static_kernels::OBJECT));
                 folder.join(models::MODULE)
             } else {
-                models::module(workspace, &tools, source, VMVX_FLAGS)?
+                tools.module(&model, Backend::Vmla)?
             };
             embed(&mut cargo, &module, source)?;
             modules.push(module);

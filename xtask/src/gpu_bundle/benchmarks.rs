@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err as fs;
+use yuree_compile::Backend;
 
-use super::{Target, place};
+use super::place;
 use crate::iree::Tools;
 use crate::models::{self, EXPECTED, INPUT};
 use crate::workspace::Workspace;
@@ -19,7 +20,7 @@ const SAMPLES: u32 = 8;
 pub struct Writer<'a> {
     pub workspace: &'a Workspace,
     pub tools: &'a Tools,
-    pub targets: &'a [Target],
+    pub targets: &'a [Backend],
 }
 
 impl Writer<'_> {
@@ -42,8 +43,7 @@ impl Writer<'_> {
             eprintln!("SKIPPED: the benchmark of {MODEL}, which is not among the --models");
             return Ok(());
         };
-        let (folder, source) =
-            (parent.join(MODEL), models::tosa(self.workspace, self.tools, model)?);
+        let (folder, source) = (parent.join(MODEL), model.join(models::SOURCE));
         for file in [INPUT, EXPECTED] {
             place(&model.join(file), &folder.join(file))?;
         }
@@ -52,10 +52,9 @@ impl Writer<'_> {
     }
 
     fn write(&self, folder: &Path, source: &Path, inputs: &str, answer: &str) -> Result<()> {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        for (driver, _, flags) in self.targets {
-            let module = self.tools.compile(self.workspace, &name, source, flags)?;
-            place(&module, &folder.join(format!("{driver}.vmfb")))?;
+        for &backend in self.targets {
+            let module = self.tools.module(source, backend)?;
+            place(&module, &folder.join(backend.name()).with_extension("vmfb"))?;
         }
         fs::write(folder.join("call.flags"), format!("--function=main\n{inputs}"))?;
         Ok(fs::write(folder.join("answer.flags"), answer)?)

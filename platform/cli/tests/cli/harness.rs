@@ -40,7 +40,9 @@ impl Folder {
     /// A folder that also holds what a Python script in `tests` writes.
     pub fn with_files_of(script: &str) -> Option<Self> {
         let (folder, script) = (Self::new(), Path::new(TESTS).join(script));
-        let outcome = Outcome::of(folder.command(tool("python")?, "").arg(script));
+        let mut python = folder.command(tool("python")?, "");
+        python.env("PYTHONPATH", Path::new(TESTS).join("../../compile/tests"));
+        let outcome = Outcome::of(python.arg(script));
         if outcome.stderr.contains("No module named 'onnx'") {
             skip("the ONNX models, as the onnx package is not installed");
             return None;

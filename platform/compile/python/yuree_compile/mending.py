@@ -89,12 +89,21 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
                 each.rewrite(module, model)
         if phase is Phase.IMPORTED:
             signature.name_functions(module, model)
+            name_library(module, model)
         elif phase is Phase.STREAM:
             signature.store(module, model)
         module.verify()
         with mended.open("wb") as file:
             module.write_bytecode(file)
         return later_phases(module, model) if phase is Phase.IMPORTED else []
+
+
+def name_library(module: ir.Operation, model: Model) -> None:
+    """The symbol of static kernels, which firmware links by name, comes from this location."""
+    if model.format == "tflite":
+        module.location = ir.Location.unknown()
+    elif isinstance(module.location, ir.FileLineColLoc) and module.location.filename == "-":
+        module.location = ir.Location.file("<stdin>", 0, 0)
 
 
 def later_phases(imported: ir.Operation, model: Model) -> list[Phase]:

@@ -1,0 +1,12 @@
+//! Each mend gives the right answer, and is still needed: a test fails once the tools are right
+//! without its mend, which can then be deleted.
+
+mod harness;
+mod i48_constants;
+mod nan_comparisons;
+mod narrow_integers;
+mod nearest_resize;
+mod overlapping_writes;
+mod quantize;
+mod tables;
+mod unsigned_results;

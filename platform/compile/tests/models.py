@@ -1,0 +1,63 @@
+"""Writes the TensorFlow Lite models that show each fault into the current folder."""
+
+import numpy as np
+from tflite_writer import Model, Node, i32, ints
+
+FULLY_CONNECTED, LOGISTIC, CAST, RESIZE_NEAREST_NEIGHBOR, QUANTIZE = 9, 14, 53, 97, 114
+RELU6 = 3
+
+
+def dense(model: Model, kind: str, scale: float, biases: list[int], activation: int = 0) -> int:
+    """Takes tensor 0. All scales but that of the weights are equal, so nothing is rounded."""
+    steps = (scale, 0)
+    weights = np.random.default_rng(0).integers(-1, 2, (len(biases), 16), np.int8)
+    operands = [
+        model.tensor("x", 1, 16, kind=kind, steps=steps),
+        model.constant(weights),
+        model.constant(np.array(biases, "<i8" if kind == "int16" else "<i4"), steps),
+    ]
+    sums = model.tensor("sums", 1, len(biases), kind=kind, steps=steps)
+    return model.apply(FULLY_CONNECTED, operands, sums, {3: i32(8), 4: {0: i32(activation)}})
+
+
+def layers() -> None:
+    model = Model()
+    model.save("relu6.tflite", [0], dense(model, "int8", 0.125, list(range(32)), RELU6))
+
+    model = Model()
+    logits = dense(model, "int8", 0.0625, list(range(32)))
+    scores = model.tensor("scores", 1, 32, kind="int8", steps=(1 / 256, -128))
+    model.save("sigmoid.tflite", [0], model.apply(LOGISTIC, [logits], scores, {}))
+
+    for name, biases in (("biases", [-9000, -1, 0, 70]), ("equal_biases", [-5] * 4)):
+        model = Model()
+        model.save(f"{name}.tflite", [0], dense(model, "int16", 0.125, biases))
+
+
+def conversions() -> None:
+    for kind, zero_point in (("int8", -3), ("uint8", 100), ("int16", 0)):
+        model = Model()
+        x, y = model.tensor("x", 8), model.tensor("y", 8, kind=kind, steps=(0.5, zero_point))
+        model.save(f"quantize_{kind}.tflite", [x], model.apply(QUANTIZE, [x], y, {}))
+
+    model = Model()
+    x, y = model.tensor("x", 2, kind="int32"), model.tensor("y", 2, kind="int16")
+    model.save("cast.tflite", [x], model.apply(CAST, [x], y, {}))
+
+
+def resizes() -> None:
+    model, results = Model(), list[int]()
+    image = model.tensor("image", 1, 3, 14, 2)
+    for align_corners, half_pixel in ((0, 0), (1, 0), (0, 1)):
+        options: dict[int, Node] = {3: i32(74), 4: {0: i32(align_corners), 1: i32(half_pixel)}}
+        for size in ((6, 28), (2, 5), (7, 46)):
+            result = model.tensor(f"resized{len(results)}", 1, *size, 2)
+            operands = [image, model.constant(ints(*size))]
+            results.append(model.apply(RESIZE_NEAREST_NEIGHBOR, operands, result, options))
+    model.save("resizes.tflite", [image], *results)
+
+
+if __name__ == "__main__":
+    layers()
+    conversions()
+    resizes()
