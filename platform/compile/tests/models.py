@@ -8,13 +8,15 @@ RELU6 = 3
 
 
 def dense(model: Model, kind: str, scale: float, biases: list[int], activation: int = 0) -> int:
-    """Takes tensor 0. All scales but that of the weights are equal, so nothing is rounded."""
-    steps = (scale, 0)
+    """Takes tensor 0. The weights' scale is one that every runtime rounds alike."""
+    steps, weight_scale = (scale, 0), 19661 / 2**18 if kind == "int16" else 1
     weights = np.random.default_rng(0).integers(-1, 2, (len(biases), 16), np.int8)
     operands = [
         model.tensor("x", 1, 16, kind=kind, steps=steps),
-        model.constant(weights),
-        model.constant(np.array(biases, "<i8" if kind == "int16" else "<i4"), steps),
+        model.constant(weights, (weight_scale, 0)),
+        model.constant(
+            np.array(biases, "<i8" if kind == "int16" else "<i4"), (scale * weight_scale, 0)
+        ),
     ]
     sums = model.tensor("sums", 1, len(biases), kind=kind, steps=steps)
     return model.apply(FULLY_CONNECTED, operands, sums, {3: i32(8), 4: {0: i32(activation)}})

@@ -9,6 +9,7 @@ they are. This touches `vmla`'s kernels, and on every driver the code that runs 
 from enum import Flag
 
 from iree.compiler import ir
+from iree.compiler.passmanager import PassManager
 
 from ..editing import constant, find, insert, integer_of, on_virtual_machine, producer, replace
 from ..mending import Phase, mend
@@ -41,11 +42,26 @@ ALWAYS_WIDENED = {
 }
 # Of `arith.cmpi`.
 EQUALITIES, SIGNED_ORDERS = range(2), range(2, 6)
+ROUNDS = 3
 
 
 @mend(Phase.STREAM)
 def extend_operands(module: ir.Operation, model: Model) -> None:
+    # The compiler narrows some operations again, so the mend must outlast its simplifications.
+    for _ in range(ROUNDS):
+        if not mend_all(module, model):
+            return
+        PassManager.parse("builtin.module(canonicalize, cse)").run(module)
+    raise Refusal(
+        "IREE would misread the sign of 8-bit or 16-bit integers, and undoes the mend\n"
+        "use the release of its tools that Yuree is tested with, or --driver=cpu"
+    )
+
+
+def mend_all(module: ir.Operation, model: Model) -> bool:
+    """Says whether anything needed it."""
     names = [*TAKES, *ALWAYS_WIDENED, "arith.cmpi", "arith.addi", "arith.subi", "scf.for"]
+    has_changed = False
     for operation in find(module, *names):
         width = narrow_width(operation.operands[0])
         if not width or not on_virtual_machine(operation, model):
@@ -53,26 +69,29 @@ def extend_operands(module: ir.Operation, model: Model) -> None:
         if operation.name in ("arith.addi", "arith.subi"):
             # Branches and selections test all of a Boolean's register, so it must not overflow.
             if width == 1:
-                kind = operation.result.type
+                kind, has_changed = operation.result.type, True
                 replace(operation, insert(operation, "arith.xori", operation.operands, kind))
         elif operation.name == "scf.for":
             if any(Upper.SIGN not in upper(bound) for bound in operation.operands[:3]):
                 raise Refusal(f"IREE miscounts a loop over i{width}: count in i32 or index")
-        else:
-            mend_reader(operation)
+        elif extension := needed_extension(operation):
+            widen(operation, extension)
+            has_changed = True
+    return has_changed
 
 
-def mend_reader(operation: ir.Operation) -> None:
+def needed_extension(operation: ir.Operation) -> Upper | None:
     if operation.name in ALWAYS_WIDENED:
-        return widen(operation, ALWAYS_WIDENED[operation.name])
+        return ALWAYS_WIDENED[operation.name]
     takes = TAKES.get(operation.name)
     if takes is None:
         is_signed = operation.attributes["predicate"].value in SIGNED_ORDERS
         takes = Upper.SIGN if is_signed else Upper.EITHER
     # A shift reads only the low bits of its amount.
     operands = operation.operands[:1] if ".shr" in operation.name else operation.operands
-    if not takes & common(list(operands)):
-        widen(operation, Upper.SIGN if takes is Upper.SIGN else Upper.ZERO)
+    if takes & common(list(operands)):
+        return None
+    return Upper.SIGN if takes is Upper.SIGN else Upper.ZERO
 
 
 def narrow_width(value: ir.Value) -> int | None:
@@ -148,12 +167,22 @@ def widen(operation: ir.Operation, extension: Upper) -> None:
         )
     else:
         value = insert(operation, operation.name, operands, i32, attributes)
-        if operation.name == "math.ctlz":
+        is_extremum = operation.name.startswith(("arith.max", "arith.min"))
+        if is_extremum and all(is_extended(it) for it in operands):
+            # And both off an extremum that is truncated at once.
+            mask = constant(operation, (1 << width) - 1, i32)
+            value = insert(operation, "arith.andi", [value, mask], i32)
+        elif operation.name == "math.ctlz":
             value = insert(
                 operation, "arith.subi", [value, constant(operation, 32 - width, i32)], i32
             )
         value = insert(operation, "arith.trunci", [value], result)
     replace(operation, value)
+
+
+def is_extended(value: ir.Value) -> bool:
+    extension = producer(value, "arith.extsi", "arith.extui")
+    return extension is not None and integer_of(extension.operands[0]) is None
 
 
 def extend(before: ir.Operation, value: ir.Value, extension: Upper) -> ir.Value:

@@ -14,12 +14,10 @@ CAST, QUANTIZE = 53, 114
 
 @mend(Phase.IMPORTED, formats={"tflite"})
 def divide_round_and_clamp(module: ir.Operation, model: Model) -> None:
-    i32 = ir.IntegerType.get_signless(32)
     for cast in find(module, "tosa.cast"):
         operators, narrow = source_operators(cast, model), cast.result.type.element_type
         codes = [operator.code for operator in operators]
-        narrows = cast.operands[0].type.element_type == i32 and isinstance(narrow, ir.IntegerType)
-        if QUANTIZE in codes and narrows and narrow.width < 32:
+        if QUANTIZE in codes and isinstance(narrow, ir.IntegerType) and narrow.width < 32:
             if CAST in codes:
                 raise Refusal(
                     "a QUANTIZE and a CAST give tensors of one name, so they cannot be told "
@@ -29,14 +27,16 @@ def divide_round_and_clamp(module: ir.Operation, model: Model) -> None:
 
 
 def rewrite(cast: ir.Operation, operators: list[Operator]) -> None:
-    """`cast` ends the converter's steps: multiply, cast to i32, add the zero point."""
+    """`cast` ends the converter's steps: multiply, and with a zero point, cast to i32 and add it."""
     value, zero_point, scale = cast.operands[0], 0, 1.0
-    if addition := producer(value, "tosa.add"):
-        value, zero_point = addition.operands[0], splat(addition.operands[1])
-    rounding = producer(value, "tosa.cast")
-    if rounding is None or not isinstance(rounding.operands[0].type.element_type, ir.F32Type):
+    if isinstance(value.type.element_type, ir.IntegerType):
+        addition = producer(value, "tosa.add")
+        rounding = producer(addition.operands[0] if addition else value, "tosa.cast")
+        if rounding is None:
+            raise unknown_form()
+        value, zero_point = rounding.operands[0], splat(addition.operands[1]) if addition else 0
+    if not isinstance(value.type.element_type, ir.F32Type):
         raise unknown_form()
-    value = rounding.operands[0]
     product = producer(value, "tosa.mul")
     if product and product.location == cast.location and len(operators) == 1 and operators[0].scale:
         value, scale = product.operands[0], operators[0].scale
