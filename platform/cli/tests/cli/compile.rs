@@ -1,6 +1,6 @@
 //! `yuree compile`, and models given where a module is wanted.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 use crate::harness::{Folder, Outcome, TESTS, YUREE, tool, yuree};
@@ -185,8 +185,10 @@ fn inspect_runs_native_kernels_only_when_asked() {
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
     assert_eq!(report["weight_bytes"], 0);
     let bytes = report["arena_bytes"].as_u64().unwrap();
-    folder.yuree(&format!("run m.vmfb {ADD} --arena={bytes}")).matches();
-    folder.yuree(&format!("run m.vmfb {ADD} --arena={}", bytes - 1)).reports(1, &["arena is full"]);
+    folder.yuree(&format!("run m.vmfb --device=cpu {ADD} --arena={bytes}")).matches();
+    folder
+        .yuree(&format!("run m.vmfb --device=cpu {ADD} --arena={}", bytes - 1))
+        .reports(1, &["arena is full"]);
 }
 
 #[test]
@@ -210,9 +212,81 @@ fn a_model_is_compiled_again_only_when_it_or_its_shapes_change() {
 fn a_damaged_cache_entry_is_compiled_again() {
     let Some(folder) = with_compiler() else { return };
     folder.yuree(&format!("run add.mlir {ADD}")).matches();
-    let entry = fs::read_dir(folder.path("cache")).unwrap().next().unwrap().unwrap();
-    File::options().write(true).open(entry.path()).unwrap().set_len(1000).unwrap();
-    folder.yuree(&format!("run add.mlir {ADD}")).matches();
+    let mut files = fs::read_dir(folder.path("cache")).unwrap().map(|it| it.unwrap().path());
+    let entry = files.find(|path| path.extension().is_some_and(|it| it == "vmfb")).unwrap();
+    let whole = fs::read(&entry).unwrap();
+    let (head, tail) = whole.split_at(whole.len() / 2);
+    let flipped = [head, &[!tail[0]], &tail[1..]].concat();
+    for damaged in [head.to_vec(), [head, &vec![0; tail.len()]].concat(), flipped] {
+        fs::write(&entry, damaged).unwrap();
+        let outcome = folder.yuree(&format!("run add.mlir {ADD}"));
+        outcome.matches();
+        outcome.reports(0, &["Compiling add.mlir"]);
+    }
+}
+
+#[test]
+fn a_module_of_several_kernels_runs_on_each_of_its_drivers() {
+    let Some(folder) = with_compiler() else { return };
+    let digits = Path::new(TESTS).join("../../../examples/digits");
+    for file in ["digits.mlir", "sample.npy"] {
+        fs::copy(digits.join(file), folder.path(file)).unwrap();
+    }
+    let devices = folder.yuree("devices").stdout;
+    for drivers in ["vmla,cpu", "vmla,cuda", "vmla,vulkan", "cpu,vulkan"] {
+        compile(&folder, &format!("digits.mlir --driver={drivers}"));
+        for driver in drivers.split(',') {
+            if devices.contains(&format!("{driver}://0")) {
+                let flags = "--input=@sample.npy --output=- --output=";
+                folder.yuree(&format!("run m.vmfb --device={driver} {flags}")).prints("i32=3");
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_leaves_no_compiler_running_and_no_files() {
+    use std::process::{Command, Stdio};
+    use std::thread::sleep;
+    use std::time::Duration;
+
+    let wait_until = |is_done: &dyn Fn() -> bool| {
+        assert!((0..6000).any(|_| is_done() || {
+            sleep(Duration::from_millis(10));
+            false
+        }));
+    };
+    let Some(folder) = with_compiler() else { return };
+    // The compiler waits for ever to read these flags.
+    Outcome::of(&mut folder.command("mkfifo", "flags")).reports(0, &[]);
+    let scratch = folder.path("scratch");
+    fs::create_dir(&scratch).unwrap();
+    let running = |program: &str| {
+        let processes = fs::read_dir("/proc").unwrap().flatten();
+        let mut lines = processes.filter_map(|it| fs::read(it.path().join("cmdline")).ok());
+        lines.any(|line| holds(&line, program) && holds(&line, scratch.to_str().unwrap()))
+    };
+    for signal in ["INT", "TERM", "KILL"] {
+        let mut command = folder.command(YUREE, "compile add.mlir -o m.vmfb -- @flags");
+        let mut yuree = command.env("TMPDIR", &scratch).stderr(Stdio::null()).spawn().unwrap();
+        wait_until(&|| running("iree-compile"));
+        let kill = format!("kill -s {signal} {}", yuree.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(!yuree.wait().unwrap().success());
+        wait_until(&|| !running("iree-compile") && !running("python"));
+        assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);
+    }
+}
+
+/// pipx and uv put links to the scripts in a folder that has no Python.
+#[cfg(unix)]
+#[test]
+fn the_tools_may_be_links() {
+    let Some(compiler) = tool("iree-compile") else { return };
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(compiler, folder.path("iree-compile")).unwrap();
+    folder.yuree("compile add.mlir -o m.vmfb --tools=.").reports(0, &["Wrote m.vmfb"]);
 }
 
 #[test]

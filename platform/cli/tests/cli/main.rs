@@ -22,3 +22,4 @@ mod tables;
 mod upstream;
 mod usage;
 mod values;
+mod verify;

@@ -1,13 +1,15 @@
 """The compiler updates a tensor in place even while the update still reads other parts of it, so
-a slice that is written over itself smears. A barrier makes the update a tensor of its own first."""
+a slice that is written over itself smears, as does a product that is added to its own operand.
+A barrier makes what is read a tensor of its own."""
 
 from iree.compiler import ir
 
-from ..editing import find, insert, producer
+from ..editing import constant, find, insert, producer
 from ..mending import Phase, mend
 from ..model import Model
 
 RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "flow.tensor.reshape")
+BLANKS = ("arith.constant", "linalg.fill", "tensor.empty")
 BARRIER = "util.optimization_barrier"
 
 # For each operation that writes part of a tensor, which operand that tensor is.
@@ -23,13 +25,37 @@ def may_update(module: ir.Operation, model: Model) -> bool:
 
 @mend(Phase.INPUT, formats={"mlir", "onnx"}, only_if=may_update)
 def separate_updates(module: ir.Operation, model: Model) -> None:
-    for write in find(module, *TARGETS):
-        operands = list(write.operands)
-        target = TARGETS[write.name] % len(operands)
+    for write in find(module):
+        operands, target = list(write.operands), updated_operand(write)
+        # Many operations may start from one blank tensor, which is never updated in place.
+        if target is None or producer(operands[target], *BLANKS):
+            continue
         readers = dependents(origin(operands[target]), write)
         for index, operand in enumerate(operands):
             if index != target and operand in readers and isinstance(operand.type, ir.ShapedType):
-                write.operands[index] = insert(write, BARRIER, [operand], operand.type)
+                write.operands[index] = materialise(write, operand)
+
+
+def updated_operand(operation: ir.Operation) -> int | None:
+    if operation.name in TARGETS:
+        return TARGETS[operation.name] % len(operation.operands)
+    if (
+        operation.name.startswith("linalg.")
+        and len(operation.results) == len(operation.regions) == 1
+    ):
+        *_, accumulator = operation.regions[0].blocks[0].arguments
+        return len(operation.operands) - 1 if list(accumulator.uses) else None
+    return None
+
+
+def materialise(before: ir.Operation, tensor: ir.Value) -> ir.Value:
+    kept, index = insert(before, BARRIER, [tensor], tensor.type), ir.IndexType.get()
+    axes = [axis for axis in range(tensor.type.rank) if tensor.type.is_dynamic_dim(axis)]
+    sizes = [
+        insert(before, "tensor.dim", [tensor, constant(before, it, index)], index) for it in axes
+    ]
+    # The barrier hides dynamic sizes too.
+    return insert(before, "flow.tensor.tie_shape", [kept, *sizes], tensor.type) if sizes else kept
 
 
 def origin(tensor: ir.Value) -> ir.Value:
