@@ -38,6 +38,9 @@ pub struct Options {
     /// Runs only this many of the node tests or the generated models
     #[arg(long, value_name = "N", requires = "models")]
     sample: Option<NonZero<u32>>,
+    /// Runs only those of them whose names match
+    #[arg(long, value_name = "REGEX", requires = "models")]
+    matching: Option<String>,
     /// Compiles this many of those at once [default: one for each processor]
     #[arg(long, value_name = "N", requires = "models")]
     jobs: Option<NonZero<usize>>,
@@ -85,7 +88,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir_in(workspace.target("e2e"))?;
     let targets = Vec::from_iter(targets.lines());
     let folder = if options.onnx || options.sweep.is_some() {
-        prepare_models(workspace, &tools, &targets, options, scratch.path())?
+        prepare_models(workspace, &tools, &targets, options)?
     } else {
         let flags = Vec::from_iter(suite_flags.iter().chain(&only).cloned());
         match options.suite {
@@ -104,18 +107,17 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Writes and compiles the node tests or the sweep. A whole suite is kept, to be run again.
+/// Writes and compiles the node tests or the sweep. The folder is kept, to be run again.
 fn prepare_models(
     workspace: &Workspace,
     tools: &Tools,
     targets: &[&str],
     options: &Options,
-    scratch: &Path,
 ) -> Result<PathBuf> {
     let (name, script) =
         if options.onnx { ("onnx", "prepare.onnx_nodes") } else { ("sweep", "generator") };
-    let is_whole = options.sample.is_none() && options.only.is_none();
-    let folder = if is_whole { workspace.target("e2e").join(name) } else { scratch.into() };
+    let is_whole = options.sample.is_none() && options.only.is_none() && options.matching.is_none();
+    let folder = workspace.target(&format!("e2e/{name}{}", if is_whole { "" } else { "-part" }));
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
@@ -124,6 +126,7 @@ fn prepare_models(
     python.args(options.sweep.map(|count| format!("--count={count}")));
     python.args(options.sample.map(|count| format!("--sample={count}")));
     python.args(options.only.as_ref().map(|name| format!("--only={name}")));
+    python.args(options.matching.as_ref().map(|pattern| format!("--matching={pattern}")));
     ensure!(python.status()?.success(), "cannot prepare the models");
     let cache = workspace.target("cache").join(name);
     suite::compile_models(tools, &folder, targets, &Recipe::default(), &cache, options.jobs)?;

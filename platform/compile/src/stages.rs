@@ -63,7 +63,15 @@ impl Stages<'_> {
             "weights": text(&source.folder()),
         });
         let activity = format!("Importing {}", source.name());
-        let outcome = self.compiler.step(&activity, || self.request::<()>(request, arguments))?;
+        let outcome = self.compiler.step(&activity, || {
+            if source.format() == Format::Onnx && matches!(self.job.recipe, Recipe::Mended { .. }) {
+                let graph = json!({"model": description::of_job(self.job), "file": text(model)});
+                if let Err(log) = self.request::<()>("mend_graph", graph)? {
+                    return Ok(Err(log));
+                }
+            }
+            self.request::<()>(request, arguments)
+        })?;
         outcome.map(|()| program).map_err(|log| diagnosis::of_importer(source, &log))
     }
 

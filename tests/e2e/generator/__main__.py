@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import random
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -21,16 +20,9 @@ def main() -> None:
     parser.add_argument("--count", type=int, required=True)
     options = parser.parse_args()
 
-    wanted = list(itertools.islice(recipes(), options.count))
-    if options.sample is not None:
-        wanted = random.Random(options.seed).sample(wanted, min(options.sample, len(wanted)))
-    if name := options.only.partition("/")[0]:
-        wanted = [it for it in wanted if f"{name}-".startswith(f"{it.name}-")]
-    if not wanted:
-        sys.exit(f"error: the sweep has no model `{options.only}`")
-
+    every = {it.name: it for it in itertools.islice(recipes(), options.count)}
     drawer = Drawer()
-    for recipe in wanted:
+    for recipe in map(every.__getitem__, model_suite.choose(list(every), options)):
         if model := drawer.draw(recipe, options.seed):
             name = f"model.{recipe.format}"
             model_suite.write(options.out / model.name, "sweep", name, model.file, model.cases)

@@ -37,6 +37,12 @@ def along_axis(g: Graph, name: str, x: Tensor) -> Tensor:
     return g.apply(name, [x], x.like(), axis=g.axis(x))
 
 
+def softmax(g: Graph, name: str, x: Tensor) -> Tensor:
+    # Infinity over infinity has no value.
+    g.keep_cases(x, lambda values: values != np.inf)
+    return along_axis(g, name, x)
+
+
 def binary(g: Graph, name: str, x: Tensor, to: str | None = None) -> Tensor:
     y = g.operand(x.like(g.broadcastable(x)))
     return g.apply(name, g.pick([x, y], [y, x]), Tensor(to or x.kind))
@@ -60,7 +66,7 @@ def power(g: Graph, name: str, x: Tensor) -> Tensor:
 
 
 def shift(g: Graph, name: str, x: Tensor, direction: str) -> Tensor:
-    counts = g.random.integers(0, 8 * x.dtype.itemsize, g.broadcastable(x))
+    counts = g.random.integers(0, g.pick(8, 10) * x.dtype.itemsize, g.broadcastable(x))
     return g.apply(name, [x, g.constant(counts, x.kind)], x.like(), direction=direction)
 
 
@@ -340,7 +346,7 @@ OPERATORS = [
     Row("PRelu", [FLOAT], prelu),
     Exact("Clip", (*COMMON, "uint32", "uint64"), clip),
     *(Exact(name, FLOATS[:2], partial(unary, to=BOOL)) for name in ("IsNaN", "IsInf")),
-    *(Row(name, FLOATS, along_axis) for name in ("Softmax", "LogSoftmax")),
+    *(Row(name, FLOATS, softmax) for name in ("Softmax", "LogSoftmax")),
     Ordering("Hardmax", [FLOAT], along_axis),
     *(Row(name, NUMBERS, binary) for name in ("Add", "Sub", "Mul")),
     *(Row(name, [FLOAT], binary) for name in ("Sum", "Mean")),

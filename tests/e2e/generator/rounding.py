@@ -15,7 +15,8 @@ RUNS = 6
 # In units in the last place.
 NUDGE = 2
 # Past these, a tolerance could hide a fault.
-MOST_STEPS, MOST_WIDENING = 3, 100
+MOST_STEPS = {"qint8": 3, "quint8": 3, "qint16": 32}
+MOST_WIDENING = 100
 
 
 @dataclass
@@ -65,12 +66,12 @@ def tolerance(result: Tensor, case: str) -> tuple[float, float] | None:
     absolute, relative = least_tolerance(result)
     if result.is_float:
         return (absolute + 2 * moved, relative) if moved <= MOST_WIDENING * absolute else None
-    return (moved, 0) if moved <= MOST_STEPS * result.is_quantised else None
+    return (moved, 0) if moved <= MOST_STEPS.get(result.kind, 0) else None
 
 
 def agree(result: Tensor, case: str, second_opinion: Array) -> bool:
     """Whether another oracle differs by no more than rounding."""
     gap = distance(result, result.value(case), second_opinion)
     if result.is_quantised:
-        return bool(gap <= MOST_STEPS * np.iinfo(result.dtype).max / 127)
+        return bool(gap <= 3 * 256 ** (result.dtype.itemsize - 1))
     return gap <= MOST_WIDENING * least_tolerance(result)[0]

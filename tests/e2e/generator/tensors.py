@@ -16,9 +16,14 @@ FLOAT, BOOL = "float32", "bool"
 # What a case mixes into ordinary floats. Integers have only the first two cases.
 SPECIAL_FLOATS: dict[str, list[float]] = {
     "typical": [],
-    "edges": [0, 0.5, 1, 1.5, 2, 2.5, 3, 6, 0.001, 20, 100, 127.5],
-    "extremes": [1e-10, 200, 1e4, 3e9, 1e15],
-    "infinite": [np.inf],
+    "edges": [
+        sign * it
+        for it in (0, 0.001, 0.5, 1, 1.5, 2, 2.5, 3, 6, 20, 100, 127.5)
+        for sign in (1.0, -1.0)
+    ],
+    "extremes": [sign * it for it in (1e-10, 200, 1e4, 3e9, 1e15) for sign in (1, -1)],
+    "masked": [-np.inf],
+    "infinite": [np.inf, -np.inf],
     "nan": [np.nan],
 }
 
@@ -77,7 +82,7 @@ def sample(random: Random, tensor: Tensor, case: str, least: float | None = None
     if tensor.is_float:
         values = np.asarray(random.normal(0, 2, tensor.shape))
         values = values if least is None else np.abs(values) + least
-        special = [sign * it for it in SPECIAL_FLOATS[case] for sign in (1.0, -1.0)]
+        special = SPECIAL_FLOATS[case]
         share = 0.7 if case == "edges" else 0.1
     else:
         limits = np.iinfo(tensor.dtype)

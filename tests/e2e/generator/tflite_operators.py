@@ -32,7 +32,8 @@ def rescaled(g: Graph, x: Tensor, gain: float = 1, shape: Shape = ()) -> Tensor:
 
 def activation(g: Graph, x: Tensor) -> dict[str, int]:
     """None, ReLU, ReLU from -1 to 1, or ReLU6."""
-    code = g.pick(0, 0, 1, 2, 3)
+    # The converter refuses an activation on plain integers.
+    code = g.pick(0, 0, 1, 2, 3) if x.kind in REAL else 0
     if code and x.is_float:
         g.keep_cases(x, np.isfinite)
     return {"fusedActivationFunction": code}
@@ -94,6 +95,9 @@ def binary(g: Graph, name: str, x: Tensor, table: str | None = None, gain: float
 
 def divide(g: Graph, name: str, x: Tensor, table: str | None = None) -> Tensor:
     y = g.filled(rescaled(g, x, shape=g.broadcastable(x)), least=0.5)
+    if x.is_float and g.flag():
+        # Some of the edges are multiples of these.
+        y = g.constant(g.random.choice([1, 1.5, 2.5, 3, 6, 20, 127.5], y.shape), FLOAT)
     if y.constant is not None and not x.is_quantised:
         y.constant = np.asarray(y.constant * g.random.choice([-1, 1], y.shape), y.dtype)
     if x.kind == INT32:
@@ -384,8 +388,9 @@ OPERATORS = [
     Row("LEAKY_RELU", REAL, leaky_relu),
     Row("GELU", REAL, gelu),
     Row("PRELU", REAL[:3], prelu),
-    Row("LOGISTIC", REAL, partial(bounded, low=0)),
-    Row("TANH", REAL, partial(bounded, low=-1)),
+    # The converter and the kernels interpolate in different tables.
+    Row("LOGISTIC", REAL, partial(bounded, low=0), steps={INT16: 4}),
+    Row("TANH", REAL, partial(bounded, low=-1), steps={INT16: 8}),
     Row("SOFTMAX", REAL, softmax),
     Row("LOG_SOFTMAX", (FLOAT, INT8, UINT8), partial(bounded, low=-16, high=0)),
     Row("L2_NORMALIZATION", (FLOAT, INT8, UINT8), partial(bounded, low=-1, table="L2Norm")),
@@ -396,7 +401,7 @@ OPERATORS = [
     Row("SQUARED_DIFFERENCE", (FLOAT, INT8, INT32), partial(binary, gain=8)),
     Row("ATAN2", [FLOAT], binary),
     Row("DIV", NUMBERS, partial(divide, table="Div")),
-    Row("FLOOR_DIV", (FLOAT, INT32), divide),
+    Exact("FLOOR_DIV", (FLOAT, INT32), divide),
     Exact("FLOOR_MOD", (FLOAT, INT32), divide),
     Row("POW", [FLOAT], power, least=0.1),
     Row("ADD_N", [FLOAT], add_n),
@@ -413,6 +418,7 @@ OPERATORS = [
         Exact(f"CAST.{to}", [it for it in PLAIN if it != to], partial(convert, to=to), least=0)
         for to in PLAIN
     ),
+    Exact("CAST.quantised", (INT8, UINT8), partial(convert, to=FLOAT)),
     *(Exact(f"QUANTIZE.{to}", REAL, partial(convert, to=to)) for to in (INT8, INT16)),
     Exact(f"QUANTIZE.{UINT8}", REAL[:3], partial(convert, to=UINT8)),
     Row("DEQUANTIZE", QUANTISED, partial(convert, to=FLOAT)),

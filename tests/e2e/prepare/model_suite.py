@@ -2,6 +2,9 @@
 
 import argparse
 import json
+import random
+import re
+import sys
 from pathlib import Path
 
 from .plan import Call, Program
@@ -13,7 +16,18 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--sample", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="")
+    parser.add_argument("--matching", type=re.compile, default="")
     return parser
+
+
+def choose(names: list[str], options: argparse.Namespace) -> list[str]:
+    """A name may stand for a longer one, which goes on after a dash."""
+    if options.sample is not None:
+        names = random.Random(options.seed).sample(names, min(options.sample, len(names)))
+    only = options.only.partition("/")[0]
+    names = [it for it in names if not only or f"{only}-".startswith(f"{it}-")]
+    names = [it for it in names if options.matching.search(it)]
+    return names or sys.exit("error: no model of this suite has such a name")
 
 
 def write(folder: Path, suite: str, name: str, file: bytes, cases: dict[str, list[Call]]) -> None:

@@ -1,6 +1,5 @@
 """Writes ONNX's node tests, which the `onnx` package generates together with their answers."""
 
-import random
 import sys
 import warnings
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import onnx
 from onnx.backend.test.case.node import collect_testcases
 
-from .model_suite import parser, write
-from .plan import Call, is_wanted
+from .model_suite import choose, parser, write
+from .plan import Call
 
 # ONNX's own absolute tolerance, 1e-7, is below the error of the compiler's math functions.
 ABSOLUTE = 1e-5
@@ -19,14 +18,8 @@ def main() -> None:
     options = parser(__doc__).parse_args()
     warnings.simplefilter("ignore")
     tests: dict[str, Any] = {it.name.removeprefix("test_"): it for it in collect_testcases(None)}
-    names = sorted(tests)
-    if options.sample is not None:
-        names = random.Random(options.seed).sample(names, min(options.sample, len(names)))
-    names = [name for name in names if is_wanted(name, options.only)]
-    if not names:
-        sys.exit(f"error: ONNX has no node test `{options.only}`")
     unpassable = []
-    for name in names:
+    for name in choose(sorted(tests), options):
         test = tests[name]
         calls = [
             Call(test.model.graph.name, arrays(inputs), arrays(results), ABSOLUTE, test.rtol)

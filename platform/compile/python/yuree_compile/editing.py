@@ -1,6 +1,6 @@
 """Finding and making operations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from iree.compiler import ir
 
@@ -97,25 +97,50 @@ def splice(before: ir.Operation, function: str, *arguments: ir.Value) -> ir.Valu
     return end.operands[0]
 
 
-def elementwise(before: ir.Operation, tensor: ir.Value, body: str, element: ir.Type) -> ir.Value:
-    """Maps each element `%x` of a tensor of fixed shape to the `%y` that `body` computes."""
-    if not tensor.type.has_static_shape:
+def elementwise(
+    before: ir.Operation,
+    tensor: ir.Value,
+    body: str,
+    element: ir.Type,
+    other: ir.Value | None = None,
+) -> ir.Value:
+    """Maps each element `%x` of a tensor of fixed shape to the `%y` that `body` computes.
+
+    The elements of `other`, which has the same rank and broadcasts with it, are `%z`.
+    """
+    tensors = [tensor] if other is None else [tensor, other]
+    types = [it.type for it in tensors]
+    if not all(it.has_static_shape for it in types):
         raise Refusal(f"a fault of the tools cannot be mended for {tensor.type}\nfix its sizes")
-    result = ir.RankedTensorType.get(tensor.type.shape, element)
-    identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(result.rank))
-    iterators = ", ".join(['"parallel"'] * result.rank)
-    function = f"""func.func @map(%tensor: {tensor.type}) -> {result} {{
+    shape = [max(sizes) for sizes in zip(*(it.shape for it in types), strict=True)]
+    result = ir.RankedTensorType.get(shape, element)
+
+    def indexing(kind: ir.Type) -> ir.Attribute:
+        indices = [
+            ir.AffineDimExpr.get(axis) if size == shape[axis] else ir.AffineConstantExpr.get(0)
+            for axis, size in enumerate(kind.shape)
+        ]
+        return ir.AffineMapAttr.get(ir.AffineMap.get(len(shape), 0, indices))
+
+    def listed(items: Iterable[object]) -> str:
+        return ", ".join(map(str, items))
+
+    named = dict(zip("xz", types, strict=False))
+    function = f"""func.func @map({listed(f"%{name}s: {it}" for name, it in named.items())})
+            -> {result} {{
         %empty = tensor.empty() : {result}
         %mapped = linalg.generic {{
-            indexing_maps = [{identity}, {identity}], iterator_types = [{iterators}]
-        }} ins(%tensor : {tensor.type}) outs(%empty : {result}) {{
-        ^body(%x: {tensor.type.element_type}, %unused: {element}):
+            indexing_maps = [{listed(map(indexing, [*types, result]))}],
+            iterator_types = [{listed(['"parallel"'] * result.rank)}]
+        }} ins({listed(f"%{name}s" for name in named)} : {listed(types)}) outs(%empty : {result}) {{
+        ^body({listed(f"%{name}: {it.element_type}" for name, it in named.items())},
+                %unused: {element}):
             {body}
             linalg.yield %y : {element}
         }} -> {result}
         return %mapped : {result}
     }}"""
-    return splice(before, function, tensor)
+    return splice(before, function, *tensors)
 
 
 def on_virtual_machine(operation: ir.Operation, model: Model) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
 from iree.compiler import ir
 
@@ -21,6 +22,8 @@ from .model import Model, Refusal
 class Phase(Enum):
     """Where the compiler stops, in order. Each stop costs a start of the compiler."""
 
+    GRAPH = "graph"
+    """An ONNX model before it is imported. A mend here takes an `onnx_editing.Graph`."""
     IMPORTED = "imported"
     """As the importer or the user wrote it: TOSA, `torch.operator` or anything else."""
     INPUT = "input"
@@ -31,7 +34,7 @@ class Phase(Enum):
     """Vulkan kernels, just before they become SPIR-V. A mend here can only refuse the model."""
 
 
-Rewrite = Callable[[ir.Operation, Model], None]
+Rewrite = Callable[[Any, Model], None]
 Condition = Callable[[ir.Operation, Model], bool]
 
 
@@ -75,6 +78,12 @@ def all_mends() -> list[Mend]:
     return [it for file in files for it in vars(file).values() if isinstance(it, Mend)]
 
 
+def apply(model: Model, phase: Phase, program: object) -> None:
+    for each in all_mends():
+        if each.phase is phase and each.suits(model):
+            each.rewrite(program, model)
+
+
 def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
     """Applies the mends of `phase`. For the imported IR, gives the phases that must follow."""
     names = [it.name for it in all_mends()]
@@ -84,9 +93,7 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
         context.enable_multithreading(False)
         parsed = ir.Module.parse(program.read_bytes())
         module = parsed.operation
-        for each in all_mends():
-            if each.phase is phase and each.suits(model):
-                each.rewrite(module, model)
+        apply(model, phase, module)
         if phase is Phase.IMPORTED:
             signature.name_functions(module, model)
             name_library(module, model)
@@ -108,7 +115,7 @@ def name_library(module: ir.Operation, model: Model) -> None:
 
 def later_phases(imported: ir.Operation, model: Model) -> list[Phase]:
     wanted = {it.phase for it in all_mends() if it.suits(model) and it.only_if(imported, model)}
-    wanted = (wanted | {Phase.STREAM}) - {Phase.IMPORTED}
+    wanted = (wanted | {Phase.STREAM}) - {Phase.GRAPH, Phase.IMPORTED}
     # The compiler cannot stop at a phase that it starts after.
     if model.first_phase != "start":
         wanted.discard(Phase.INPUT)

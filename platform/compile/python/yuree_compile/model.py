@@ -36,6 +36,18 @@ class Function:
 
 
 @dataclass(frozen=True)
+class Tensor:
+    """An operand or a result of an `Operator`."""
+
+    element: str
+    """Such as `f32`, `si8`, `ui8` or `i1`."""
+    scale: float | None
+    zero_point: int
+    first: float | None
+    """The first element of a constant of floats."""
+
+
+@dataclass(frozen=True)
 class Operator:
     """An operator of a TensorFlow Lite model."""
 
@@ -45,8 +57,10 @@ class Operator:
     """The name of its first result."""
     options: list[int]
     """The first byte of each field of its options."""
-    scale: float | None
-    """That of its first result, if that has one."""
+    operands: list[Tensor]
+    """Its first two."""
+    output: Tensor
+    """Its first result."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,10 @@ class Model:
     def decode(fields: dict[str, Any]) -> "Model":
         operators: dict[str, list[Operator]] = {}
         for operator in fields["operators"]:
-            operators.setdefault(operator["result"], []).append(Operator(**operator))
+            tensors = {
+                "operands": [Tensor(**it) for it in operator["operands"]],
+                "output": Tensor(**operator["output"]),
+            }
+            operators.setdefault(operator["result"], []).append(Operator(**operator | tensors))
         functions = [Function.decode(function) for function in fields["functions"]]
         return Model(**{**fields, "functions": functions, "operators": operators})

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .reference.trials import Trial
 
 # IREE lacks the older forms of many operations, so the importer upgrades models to this.
-LEAST_OPSET = "17"
+LEAST_OPSET = 17
 
 REQUESTS: dict[str, Callable[..., Any]] = {}
 
@@ -77,6 +77,16 @@ def import_onnx(model: str, program: str, weights: str) -> None:
 
     flags = ["-o", program, f"--data-dir={weights}", f"--opset-version={LEAST_OPSET}"]
     importer.main(importer.parse_arguments([model, *flags]))
+
+
+@request
+def mend_graph(model: dict[str, Any], file: str) -> None:
+    from . import mending
+    from .onnx_editing import Graph
+
+    graph = Graph(Path(file), LEAST_OPSET)
+    mending.apply(Model.decode(model), mending.Phase.GRAPH, graph)
+    graph.save()
 
 
 @request

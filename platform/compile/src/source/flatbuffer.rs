@@ -53,7 +53,12 @@ impl<'b> File<'b> {
     }
 
     /// The position and the bytes of a vector's elements.
-    fn vector(self, table: usize, number: usize, element_size: usize) -> Option<(usize, &'b [u8])> {
+    pub fn vector(
+        self,
+        table: usize,
+        number: usize,
+        element_size: usize,
+    ) -> Option<(usize, &'b [u8])> {
         let Some(field) = self.field(table, number) else { return Some((0, &[])) };
         let start = self.follow(field)? + 4;
         let length = usize::try_from(self.i32(start - 4)?).ok()?.checked_mul(element_size)?;

@@ -13,6 +13,7 @@ use crate::Shapes;
 mod field {
     pub const OPERATOR_CODES: usize = 1;
     pub const SUBGRAPHS: usize = 2;
+    pub const BUFFERS: usize = 4;
     pub const SIGNATURES: usize = 7;
 
     pub const DEPRECATED_BUILTIN_CODE: usize = 0;
@@ -28,10 +29,13 @@ mod field {
 
     pub const SHAPE: usize = 0;
     pub const TYPE: usize = 1;
+    pub const BUFFER: usize = 2;
     pub const NAME: usize = 3;
     pub const QUANTIZATION: usize = 4;
     /// The shape with -1 for dynamic sizes. A tensor that has none may leave it out.
     pub const SHAPE_SIGNATURE: usize = 7;
+
+    pub const DATA: usize = 0;
 
     pub const SCALE: usize = 2;
     pub const ZERO_POINT: usize = 3;
@@ -63,8 +67,20 @@ pub struct Operator {
     result: String,
     /// The first byte of each field of its options, which is all of a flag or an enum.
     options: [u8; MAX_OPTIONS],
-    /// That of its first result.
+    /// Its first two, which are all that a mend asks about.
+    operands: Vec<Tensor>,
+    /// Its first result.
+    output: Tensor,
+}
+
+/// An operand or a result of an [`Operator`].
+#[derive(Default, Serialize)]
+struct Tensor {
+    element: &'static str,
     scale: Option<f32>,
+    zero_point: i32,
+    /// The first element of a constant of floats. The importer may have folded it into another.
+    first: Option<f32>,
 }
 
 /// A subgraph that can be called.
@@ -126,15 +142,18 @@ fn port(file: File<'_>, tensor: usize) -> Option<Port> {
     let signature = sizes(field::SHAPE_SIGNATURE).filter(|sizes| !sizes.is_empty());
     let dimension =
         |size| u64::try_from(size).map_or(Dimension::Dynamic(String::new()), Dimension::Fixed);
-    let element = ELEMENTS.get(usize::from(file.byte(tensor, field::TYPE)));
     let name = file.text(tensor, field::NAME);
     Some(Port {
         tensor: name.clone(),
         name,
         dims: signature.or_else(|| sizes(field::SHAPE))?.into_iter().map(dimension).collect(),
-        element: element.and_then(|name| ElementType::from_name(name)),
+        element: ElementType::from_name(element(file, tensor)),
         quantisation: quantisation(file, tensor),
     })
+}
+
+fn element(file: File<'_>, tensor: usize) -> &'static str {
+    ELEMENTS.get(usize::from(file.byte(tensor, field::TYPE))).unwrap_or(&"")
 }
 
 fn quantisation(file: File<'_>, tensor: usize) -> Option<(f32, i32)> {
@@ -146,6 +165,15 @@ fn quantisation(file: File<'_>, tensor: usize) -> Option<(f32, i32)> {
 
 fn operators(file: File<'_>) -> Option<Vec<Operator>> {
     let codes = file.tables(file.root()?, field::OPERATOR_CODES)?;
+    let buffers = file.tables(file.root()?, field::BUFFERS)?;
+    let describe = |&tensor: &usize| {
+        let element = element(file, tensor);
+        let buffer = file.index(tensor, field::BUFFER).and_then(|index| buffers.get(index));
+        let data = buffer.and_then(|&buffer| file.vector(buffer, field::DATA, 1)?.1.first_chunk());
+        let (scale, zero_point) = quantisation(file, tensor).unzip();
+        let first = data.filter(|_| element == "f32").copied().map(f32::from_le_bytes);
+        Tensor { element, scale, zero_point: zero_point.unwrap_or(0), first }
+    };
     let mut operators = Vec::new();
     for graph in file.tables(file.root()?, field::SUBGRAPHS)? {
         let tensors = file.tables(graph, field::TENSORS)?;
@@ -154,6 +182,10 @@ fn operators(file: File<'_>) -> Option<Vec<Operator>> {
             let old_code = file.byte(code, field::DEPRECATED_BUILTIN_CODE);
             let results = file.indices(operator, field::OUTPUTS).unwrap_or_default();
             let result = results.first().and_then(|&index| tensors.get(index));
+            let operands = file.numbers(operator, field::INPUTS, i32::from_le_bytes)?.into_iter();
+            let operands = Vec::from_iter(
+                operands.filter_map(|it| tensors.get(usize::try_from(it).ok()?).copied()),
+            );
             let options = file.table(operator, field::BUILTIN_OPTIONS);
             operators.push(Operator {
                 code: file
@@ -162,7 +194,8 @@ fn operators(file: File<'_>) -> Option<Vec<Operator>> {
                     .try_into()
                     .ok()?,
                 result: result.map(|&tensor| file.text(tensor, field::NAME)).unwrap_or_default(),
-                scale: result.and_then(|&tensor| Some(quantisation(file, tensor)?.0)),
+                operands: operands.iter().take(2).map(describe).collect(),
+                output: result.map(describe).unwrap_or_default(),
                 options: std::array::from_fn(|number| {
                     options.map_or(0, |it| file.byte(it, number))
                 }),

@@ -38,8 +38,9 @@ def rewrite(cast: ir.Operation, operators: list[Operator]) -> None:
     if not isinstance(value.type.element_type, ir.F32Type):
         raise unknown_form()
     product = producer(value, "tosa.mul")
-    if product and product.location == cast.location and len(operators) == 1 and operators[0].scale:
-        value, scale = product.operands[0], operators[0].scale
+    divisor = operators[0].output.scale if len(operators) == 1 else None
+    if product and product.location == cast.location and divisor:
+        value, scale = product.operands[0], divisor
 
     narrow = cast.result.type.element_type
     least = 0 if narrow.is_unsigned else -(1 << (narrow.width - 1))

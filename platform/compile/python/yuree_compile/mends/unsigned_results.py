@@ -7,7 +7,7 @@ from iree.compiler import ir
 from .. import signature
 from ..editing import find, producer
 from ..mending import Phase, mend
-from ..model import Model, Refusal
+from ..model import Function, Model, Refusal
 
 DECLARATION = "iree.abi.declaration"
 
@@ -15,11 +15,25 @@ DECLARATION = "iree.abi.declaration"
 @mend(Phase.STREAM, formats={"tflite", "onnx"})
 def export_as_unsigned(module: ir.Operation, model: Model) -> None:
     for function, variants in signature.exports(module, model):
-        for index in (index for index, port in enumerate(function.results) if port.is_unsigned):
+        for index, port in enumerate(function.results):
             for end in find(variants[-1], "util.return"):
-                relabel(end, index)
-            for variant in variants:
+                if not producer(end.operands[index]):
+                    check_input(function, index, ir.BlockArgument(end.operands[index]))
+                elif port.is_unsigned:
+                    relabel(end, index)
+            for variant in variants if port.is_unsigned else []:
                 declare(variant, index)
+
+
+def check_input(function: Function, index: int, returned: ir.BlockArgument) -> None:
+    """An input that is returned as it is keeps the caller's type."""
+    is_input = returned.owner == returned.owner.region.blocks[0]
+    is_unsigned = is_input and function.inputs[returned.arg_number].is_unsigned
+    if is_unsigned != function.results[index].is_unsigned:
+        raise Refusal(
+            f"result {index} would keep the sign of the input that it is cast from\n"
+            "make that cast outside the model"
+        )
 
 
 def relabel(end: ir.Operation, index: int) -> None:
