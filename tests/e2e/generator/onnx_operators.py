@@ -266,7 +266,8 @@ def split(g: Graph, name: str, x: Tensor) -> Tensor:
 def pad(g: Graph, name: str, x: Tensor, mode: str) -> Tensor:
     require(x.rank)
     most = [min(2, size - 1) * (axis >= x.rank - 2) for axis, size in enumerate(x.shape)]
-    operands = [x, ints(g, [g.between(0, it) for it in most * 2]), g.filled(x.like())]
+    crops = mode == "constant" and g.flag()
+    operands = [x, ints(g, [g.between(-it * crops, it) for it in most * 2]), g.filled(x.like())]
     return g.apply(name, operands[: g.pick(2, 3) if mode == "constant" else 2], x.like(), mode=mode)
 
 
@@ -313,6 +314,11 @@ def tile(g: Graph, name: str, x: Tensor) -> Tensor:
 def expand(g: Graph, name: str, x: Tensor) -> Tensor:
     shape = [*g.pick([], [2]), *(2 if size == 1 else g.pick(1, size) for size in x.shape)] or [3]
     return g.apply(name, [x, ints(g, shape)], x.like())
+
+
+def determinant(g: Graph, name: str, x: Tensor) -> Tensor:
+    require(x.rank > 1 and x.shape[-1] == x.shape[-2])
+    return g.apply(name, [x], x.like())
 
 
 def triangle(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -383,6 +389,7 @@ OPERATORS = [
     *(Row(name, BYTES, convolution, rank=4) for name in ("ConvInteger", "QLinearConv")),
     Row("MatMul", (*FLOATS, "int32", "uint32", INT64), matmul),
     *(Row(name, BYTES, matmul) for name in ("MatMulInteger", "QLinearMatMul")),
+    Row("Det", [FLOAT], determinant),
     Row("Gemm", FLOATS[:2], gemm, rank=2),
     Ordering("MaxPool", (FLOAT, *BYTES), pool),
     Row("AveragePool", [FLOAT], partial(pool, count_include_pad=[0, 1])),

@@ -79,14 +79,15 @@ fn elements(call: &Call, expected: &Tensor<'_>, actual: &Tensor<'_>) -> Result<(
     for dim in position.iter_mut().rev() {
         (rest, *dim) = (rest / *dim, rest % *dim);
     }
-    let show = |bytes| -> Result<String> {
-        let text = text::display(&Tensor::from_bytes(&[], element, bytes)?, 1).to_string();
-        Ok(text.rsplit('=').next().unwrap_or_default().into())
-    };
-    let (count, given, wanted) = (wrong.len(), show(given)?, show(wanted)?);
+    let (count, given, wanted) = (wrong.len(), show(element, given)?, show(element, wanted)?);
     bail!(
         "{count} of {total} elements differ; the worst, at {position:?}, is {given}, not {wanted}"
     )
+}
+
+fn show(element: ElementType, bytes: &[u8]) -> Result<String> {
+    let text = text::display(&Tensor::from_bytes(&[], element, bytes)?, 1).to_string();
+    Ok(text.rsplit('=').next().unwrap_or_default().into())
 }
 
 /// How far apart two elements are, unless they match.
@@ -98,6 +99,11 @@ fn error(call: &Call, element: ElementType, expected: &[u8], actual: &[u8]) -> O
         let part = if element == ElementType::CF64 { ElementType::F32 } else { ElementType::F64 };
         let parts = expected.chunks(expected.len() / 2).zip(actual.chunks(actual.len() / 2));
         return parts.filter_map(|(one, other)| error(call, part, one, other)).reduce(f64::max);
+    }
+    // An 8-bit float has several NaNs too.
+    let is_nan = |bytes| show(element, bytes).is_ok_and(|text| text.ends_with("NAN"));
+    if element.bits() == 8 && is_nan(expected) && is_nan(actual) {
+        return None;
     }
     let Some((expected, actual)) = float(element, expected).zip(float(element, actual)) else {
         let distance = integer(element, expected).abs_diff(integer(element, actual)) as f64;
