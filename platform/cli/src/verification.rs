@@ -34,7 +34,10 @@ pub fn check_compiled(
         ModuleFile::in_memory(&name, &compiled.module, weights.as_ref().map(|it| it.path()))?;
     drop(weights);
 
-    let unchecked = |reason: &str| Ok(console::note(format_args!("Not checked: {reason}")));
+    let unchecked = |reason: &str| {
+        console::note(format_args!("Not checked: {reason}"));
+        Ok(())
+    };
     let reference = match Reference::new(compiler, job) {
         Err(Error::NoReference(reason)) => return unchecked(&reason),
         reference => reference?,

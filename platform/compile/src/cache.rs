@@ -5,11 +5,11 @@ use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use tempfile::Builder;
 
 use crate::error::Context;
 use crate::worker::PYTHON;
@@ -19,7 +19,9 @@ use crate::{Backend, Compiler, Error, Job, description, diagnosis};
 const MAX_BYTES: u64 = 4 << 30;
 
 /// How the name of a file starts until it is complete.
-const PARTIAL: &str = ".yuree-";
+const PARTIAL: &str = ".yuree-partial-";
+/// By then, the process that was writing such a file is dead.
+const ABANDONED: Duration = Duration::from_secs(3600);
 
 /// Beside each module is its digest, which tells a damaged one.
 const CHECKSUM: &str = "sha256";
@@ -87,7 +89,8 @@ impl Entry {
     pub fn fill(&self, module: &[u8]) -> Result<(), Error> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let replace = |path: &Path, bytes: &[u8]| {
-            let mut file = NamedTempFile::with_prefix_in(PARTIAL, folder)?;
+            let mut file =
+                Builder::new().prefix(PARTIAL).make_in(folder, |it| File::create_new(it))?;
             file.write_all(bytes)?;
             file.persist(path).map(drop).map_err(io::Error::from)
         };
@@ -149,6 +152,11 @@ fn shrink(folder: &Path, bytes: u64) -> io::Result<()> {
     let mut modules = Vec::new();
     for entry in fs::read_dir(folder)? {
         let (path, metadata) = entry.and_then(|it| Ok((it.path(), it.metadata()?)))?;
+        let is_partial =
+            path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(PARTIAL));
+        if is_partial && metadata.modified()?.elapsed().is_ok_and(|age| age > ABANDONED) {
+            fs::remove_file(&path)?;
+        }
         let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vmfb"));
         if stem.is_some_and(|it| it.len() == 64 && it.bytes().all(|it| it.is_ascii_hexdigit())) {
             modules.push((Reverse(metadata.modified()?), metadata.len(), path));
@@ -167,16 +175,15 @@ fn shrink(folder: &Path, bytes: u64) -> io::Result<()> {
 }
 
 #[test]
-fn the_oldest_modules_go_and_other_files_stay() {
+fn the_oldest_modules_and_abandoned_files_go_and_other_files_stay() {
     let folder = tempfile::tempdir().unwrap();
-    let names = ["mine", &"b".repeat(64), &"c".repeat(64), &"a".repeat(64)];
+    let names = ["mine", &"b".repeat(64), &"c".repeat(64), &"a".repeat(64), PARTIAL];
     let paths = names.map(|name| folder.path().join(format!("{name}.vmfb")));
     for (path, seconds) in paths.iter().zip(1..) {
         let file = File::create(path).unwrap();
         file.set_len(10).unwrap();
-        file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(seconds))
-            .unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
     }
     shrink(folder.path(), 25).unwrap();
-    assert_eq!(paths.map(|path| path.exists()), [true, false, true, true]);
+    assert_eq!(paths.map(|path| path.exists()), [true, false, true, true, false]);
 }

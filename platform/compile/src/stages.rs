@@ -62,6 +62,7 @@ impl Stages<'_> {
             "program": text(&program),
             "weights": text(&source.folder()),
         });
+        self.compiler.observer.detail(&format!("+ import {} as {}", text(model), text(&program)));
         let activity = format!("Importing {}", source.name());
         let outcome = self.compiler.step(&activity, || {
             if source.format() == Format::Onnx && matches!(self.job.recipe, Recipe::Mended { .. }) {
@@ -80,6 +81,7 @@ impl Stages<'_> {
         let mend = |phase: &str, program: &Path| {
             let mended = self.folder.join(format!("{phase}.mended.mlirbc"));
             let (from, to) = (text(program), text(&mended));
+            self.compiler.observer.detail(&format!("+ mend {from} as {to}"));
             let arguments = json!({"model": model, "phase": phase, "program": from, "mended": to});
             self.demand::<Vec<String>>("mend", arguments).map(|later| (mended, later))
         };

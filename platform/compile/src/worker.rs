@@ -45,6 +45,8 @@ impl Worker {
         let messages = folder.path().join("messages");
         let mut process = Command::new(python)
             .arg(folder.path().join("main.py"))
+            // That would hide the package beside the script.
+            .env_remove("PYTHONSAFEPATH")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::options().create(true).append(true).open(&messages)?)

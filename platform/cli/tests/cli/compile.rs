@@ -360,6 +360,11 @@ fn vulkan_kernels_that_would_lose_a_sign_are_refused() {
     outcome.reports(1, &["matmul_16x16x16_i16xi16xi32 wrongly", "another driver"]);
     let values = "--input=16x16xi16=-2 --input=16x16xi16=3 --expected_output=16x16xi32=-96";
     folder.yuree(&format!("run product.mlir {values}")).matches();
+    if folder.yuree("devices").stdout.contains("vulkan://0") {
+        compile(&folder, "product.mlir --driver=vulkan --without_mend=vulkan_lost_signs");
+        let outcome = folder.yuree(&format!("run m.vmfb --device=vulkan {values}"));
+        assert!(outcome.stdout.contains("[FAILED]"), "the mend is no longer needed: {outcome:#?}");
+    }
 }
 
 #[test]

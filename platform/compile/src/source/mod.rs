@@ -12,6 +12,7 @@ use std::path::{self, Path, PathBuf};
 
 use serde::Serialize;
 use yuree_core::Module;
+use yuree_std::MappedFile;
 
 use crate::error::{Context, printable};
 use crate::{Error, Shapes};
@@ -83,9 +84,9 @@ impl Source {
     /// Reads the model in a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let bytes =
-            fs::read(path).context(format_args!("cannot read the model {}", path.display()))?;
-        Self::from_bytes(path, bytes)
+        let bytes = MappedFile::open(path)
+            .context(format_args!("cannot read the model {}", path.display()))?;
+        Self::from_bytes(path, bytes.to_vec())
     }
 
     /// Reads a model in memory. `path` names it in messages, and any weight files are beside it.
