@@ -321,10 +321,11 @@ impl<'a> Module<'a> {
     /// Where in the file the constant segment with number `index` lies.
     pub(crate) fn rodata_range(&self, index: u32) -> Result<Range<usize>, Defect> {
         let table = self.layout.rodata.table(self.flatbuffer(), index).ok_or(Defect::Table)?;
-        if table.has(field::RODATA_EMBEDDED) {
-            let bytes = table.vector(field::RODATA_EMBEDDED, 1).ok_or(Defect::Table)?;
+        if let Some(bytes) = table.vector(field::RODATA_EMBEDDED, 1) {
             let start = self.layout.flatbuffer_start as usize + bytes.start as usize;
             return Ok(start..start + bytes.len());
+        } else if table.has(field::RODATA_EMBEDDED) {
+            return Err(Defect::Table);
         }
         let length = table.u64(field::RODATA_LENGTH).unwrap_or(0);
         let offset = table.u64(field::RODATA_OFFSET).unwrap_or(0);

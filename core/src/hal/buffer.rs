@@ -66,6 +66,7 @@ impl<'s> BufferRange<'s> {
     }
 
     /// The bytes, which must be in the host's memory.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn span(self) -> Result<Span<'s>, Fault> {
         if self.buffer.is_on_device() {
             return Err(Fault::WrongMemory);
@@ -120,6 +121,7 @@ impl<'s> BufferView<'s> {
         Ok(view)
     }
 
+    #[inline]
     pub fn buffer(self) -> Result<HalBuffer<'s>, Fault> {
         self.0.slot(0).require()
     }
@@ -140,7 +142,6 @@ impl<'s> BufferView<'s> {
     }
 
     /// The position of the input that it was made for, if the program did not make it.
-    #[cfg(not(target_os = "none"))]
     pub fn input_position(self) -> Option<u32> {
         self.0.record::<ViewRecord>().get().input.checked_sub(1)
     }

@@ -2,9 +2,9 @@
 
 use core::task::Poll;
 
-use super::Submission;
+use super::{Fence, Submission};
 use crate::Fault;
-use crate::memory::{Buffer, Handle, Object, Owned, Root, Span, Store};
+use crate::memory::{Buffer, Handle, Object, Owned, Root, Slot, Span, Store};
 
 /// Something that runs kernels.
 ///
@@ -77,6 +77,10 @@ pub trait Device: Send {
     }
 }
 
+const ALLOCATOR: usize = 0;
+/// The slots after that hold fences to use again. Few programs have more alive at once.
+const SPARE_FENCES: usize = 3;
+
 crate::handle! {
     /// A `hal.device`: the position of a device in its runtime.
     pub(crate) struct DeviceRef: DEVICE
@@ -87,8 +91,11 @@ impl<'s> DeviceRef<'s> {
     pub fn get(store: &'s Store<'s>, index: u32) -> Result<Self, Fault> {
         let root = store.root(Root::Device(index as usize));
         if root.get().is_none() {
-            let device = store.create::<Self, _>(index, 0, 1)?;
-            device.object().slot(0).put(Some(store.create::<Allocator, _>(index, 0, 0)?));
+            let device = store.create::<Self, _>(index, 0, 1 + SPARE_FENCES)?;
+            device.object().slot(ALLOCATOR).put(Some(store.create::<Allocator, _>(index, 0, 0)?));
+            for spare in device.object().slots().skip(ALLOCATOR + 1).iter() {
+                spare.put(Some(Fence::new(store)?));
+            }
             root.put(Some(device));
         }
         root.require()
@@ -99,7 +106,17 @@ impl<'s> DeviceRef<'s> {
     }
 
     pub fn allocator(self) -> Result<Owned<'s, Allocator<'s>>, Fault> {
-        self.0.slot(0).require().map(Handle::retain)
+        self.0.slot(ALLOCATOR).require().map(Handle::retain)
+    }
+
+    /// A pending fence: a spare one that nothing else holds, or else a new one.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn fence(self) -> Result<Owned<'s, Fence<'s>>, Fault> {
+        let mut spares = self.0.slots().skip(ALLOCATOR + 1).iter().filter_map(Slot::get);
+        match spares.find(|spare| !spare.is_shared()) {
+            Some(spare) => Ok(Fence::assume(spare).renew()),
+            None => Fence::new(self.0.store()),
+        }
     }
 }
 

@@ -35,6 +35,13 @@ impl<'s> Fence<'s> {
         store.create(PENDING, 0, 0)
     }
 
+    /// Makes a plain fence pending again.
+    #[inline]
+    pub fn renew(self) -> Owned<'s, Self> {
+        self.0.record().set(PENDING);
+        self.retain()
+    }
+
     /// A fence that is signalled when all of `fences` are. Null if they are already.
     pub fn join(
         store: &'s Store<'s>,
@@ -66,6 +73,7 @@ impl<'s> Fence<'s> {
     }
 
     /// The state of `fence`. A null fence is signalled.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn state(fence: Option<Self>) -> FenceState {
         let mut state = FenceState::Signalled;
         let _ = Self::each_part(fence, &mut |part| {
@@ -76,6 +84,7 @@ impl<'s> Fence<'s> {
     }
 
     /// Gives a pending fence its final state.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn resolve(fence: Option<Self>, state: FenceState) {
         let code = match state {
             FenceState::Pending => PENDING,

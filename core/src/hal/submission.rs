@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::command_buffer::{COPY, DISPATCH_INDIRECT, EXECUTABLE, FILL, NEXT, Recorded};
 use super::{BufferRange, CommandBuffer, DeviceRef};
 use crate::Fault;
-use crate::memory::{Buffer, Handle, Object, Owned, Slot, Span, Store};
+use crate::memory::{Buffer, Handle, Object, Owned, Slot, Slots, Span, Store};
 
 const COMMAND: usize = 0;
 const DEVICE_STATE: usize = 1;
@@ -22,10 +22,18 @@ crate::handle! {
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 struct Header {
     progress: u64,
     device: u64,
+}
+
+/// The part of a buffer that is in the table of bindings.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed(4))]
+struct Entry {
+    offset: u64,
+    length: u64,
 }
 
 /// What a device is asked to do next. Every range is inside its buffer.
@@ -59,6 +67,7 @@ pub struct Dispatch<'s> {
 
 impl<'s> Submission<'s> {
     /// `table` gives the buffer, offset and length of each binding. A null one must go unused.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn new(
         device: DeviceRef<'s>,
         commands: CommandBuffer<'s>,
@@ -69,12 +78,13 @@ impl<'s> Submission<'s> {
         let header = Header { progress: 0, device: device.index().into() };
         let submission: Owned<Self> =
             store.create(header, count as u64 * 16, FIRST_BINDING + count)?;
-        let (slots, entries) = (submission.object().slots(), submission.table());
+        let slots = submission.object().slots();
+        let (buffers, entries) = submission.table(slots);
         slots.at(COMMAND).put(first.map(Handle::retain));
         for (index, range) in table.enumerate() {
             if let Some((buffer, offset, length)) = range?.map(BufferRange::parts) {
-                slots.at(FIRST_BINDING + index).set(buffer);
-                entries[index].set([offset, length]);
+                buffers.at(index).set(buffer);
+                entries[index].set(Entry { offset, length });
             }
         }
         Ok(submission)
@@ -182,26 +192,32 @@ impl<'s> Submission<'s> {
     /// A function that gives the range at each of the places of `command`.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn ranges(self, command: Recorded<'s>) -> impl Fn(usize) -> Result<BufferRange<'s>, Fault> {
-        let (places, table) = (command.places(), self.table());
-        let buffers = self.0.slots().skip(FIRST_BINDING);
+        let (places, (buffers, table)) = (command.places(), self.table(self.0.slots()));
         move |index| {
             let place = places(index);
             let base = if let Some(buffer) = place.buffer {
                 BufferRange::whole(buffer)
             } else {
                 let index = place.binding as usize;
-                let [offset, length] = table.get(index).ok_or(Fault::OutOfBounds)?.get();
+                let Entry { offset, length } = table.get(index).ok_or(Fault::OutOfBounds)?.get();
                 let buffer = buffers.at(index).get().ok_or(Fault::NullRef)?;
                 BufferRange::from_parts(Buffer::assume(buffer), offset, length)
             };
             #[cfg(feature = "device-memory")]
-            if let Some((device, ..)) = base.parts().0.device_place()
-                && u64::from(device) != self.0.record::<Header>().get().device
-            {
-                return Err(Fault::WrongMemory);
+            if base.parts().0.is_on_device() {
+                self.check_device(base.parts().0)?;
             }
             base.part(place.offset, place.length)
         }
+    }
+
+    #[cfg(feature = "device-memory")]
+    #[inline(never)]
+    fn check_device(self, buffer: Buffer<'s>) -> Result<(), Fault> {
+        let is_ours = |(device, ..): (u32, u64, u64)| {
+            u64::from(device) == { self.0.record::<Header>().get().device }
+        };
+        if buffer.device_place().is_none_or(is_ours) { Ok(()) } else { Err(Fault::WrongMemory) }
     }
 
     #[inline(never)]
@@ -209,13 +225,15 @@ impl<'s> Submission<'s> {
         self.ranges(command)(index)
     }
 
+    #[inline]
     fn progress(self) -> &'s Cell<u64> {
         self.0.record()
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn table(self) -> &'s [Cell<[u64; 2]>] {
-        self.0.array(size_of::<Header>(), self.0.slots().skip(FIRST_BINDING).iter().len())
+    fn table(self, slots: Slots<'s>) -> (Slots<'s>, &'s [Cell<Entry>]) {
+        let buffers = slots.skip(FIRST_BINDING);
+        (buffers, self.0.array(size_of::<Header>(), buffers.iter().len()))
     }
 }
 

@@ -17,7 +17,8 @@ crate::handle! {
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+// Packed, so that reading it needs no check of alignment.
+#[repr(C, packed(4))]
 struct Record {
     offset: u64,
     length: u64,
@@ -29,6 +30,16 @@ struct Record {
     device: u8,
     /// Whether the program made it with `hal.buffer.subspan`.
     is_subspan: u8,
+}
+
+impl Record {
+    #[inline]
+    fn part(self, offset: u64, length: u64) -> Result<Self, Fault> {
+        if self.length.checked_sub(offset).is_none_or(|rest| length > rest) {
+            return Err(Fault::OutOfBounds);
+        }
+        Ok(Self { offset: self.offset + offset, length, preserved: 0, ..self })
+    }
 }
 
 impl<'s> Buffer<'s> {
@@ -77,14 +88,21 @@ impl<'s> Buffer<'s> {
 
     /// Makes a buffer of `kind` that shares `length` of this one's bytes, and keeps them alive.
     pub fn share(self, kind: Kind, offset: u64, length: u64) -> Result<Owned<'s, Self>, Fault> {
-        let record = self.record();
-        if record.length.checked_sub(offset).is_none_or(|rest| length > rest) {
-            return Err(Fault::OutOfBounds);
-        }
-        let record = Record { offset: record.offset + offset, length, preserved: 0, ..record };
-        let part = Self::with_record(self.0.store(), kind, record)?;
+        let part = Self::with_record(self.0.store(), kind, self.record().part(offset, length)?)?;
         part.object().slot(OWNER).set(self.owner());
         Ok(part)
+    }
+
+    /// Makes this buffer, which was shared from `whole`, share another part of it.
+    #[inline]
+    pub(crate) fn move_within(
+        self,
+        whole: Self,
+        offset: u64,
+        length: u64,
+    ) -> Result<Owned<'s, Self>, Fault> {
+        self.0.record().set(whole.record().part(offset, length)?);
+        Ok(self.retain())
     }
 
     /// The same bytes, in the store that [`Store::spread`] gave a worker.
@@ -121,7 +139,8 @@ impl<'s> Buffer<'s> {
     }
 
     /// The bytes. There are none if they are in a device's own memory.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline)]
     pub fn span(self) -> Span<'s> {
         let record = self.record();
         match self.0.store().region(record.region).slice(record.offset, record.length) {
@@ -261,9 +280,9 @@ impl<'s> Buffer<'s> {
     /// The device, its token for the allocation, and this buffer's offset in that.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn device_place(self) -> Option<(u32, u64, u64)> {
-        let Record { device, offset, .. } = self.record();
+        let Record { device, offset, region, .. } = self.record();
         let token = || self.owner().0.array(size_of::<Record>(), 1)[0].get();
-        self.is_on_device().then(|| (device.into(), token(), offset))
+        (region == Region::DEVICE).then(|| (device.into(), token(), offset))
     }
 
     /// For a buffer made by [`Buffer::on_device`], the slot of the one made before it.

@@ -41,7 +41,7 @@ impl<'s> Store<'s> {
             return Err(self.report_no_room(words));
         };
         // Zeroing keeps what the block held before from the program.
-        contents.iter().for_each(|word| word.set(0));
+        zero(contents);
         count.set(1);
         kind_and_slots.set((slots as u32) << KIND_BITS | u32::from(kind.0));
         self.fuel().spend_on_bytes(size_of_val(payload));
@@ -116,17 +116,16 @@ impl<'s> Object<'s> {
     pub fn array<T: Pod>(self, offset: usize, count: usize) -> &'s [Cell<T>] {
         let start = self.at as usize + HEADER_WORDS + offset / 4;
         let end = start + (count * size_of::<T>()).div_ceil(4);
-        debug_assert!(end <= self.store.allocator.end(self.at));
+        debug_assert!(end <= self.store.allocator.blocks().end(self.at));
         &cast_cells(&self.store.allocator.words()[start..end])[..count]
     }
 
     /// Its slots.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slots(self) -> Slots<'s> {
-        let allocator = &self.store.allocator;
-        let (end, count) =
-            (allocator.end(self.at), allocator.around(self.at)[2].get() >> KIND_BITS);
-        Slots::new(self.store, &allocator.words()[end - count as usize..end])
+        let blocks = self.store.allocator.blocks();
+        let (end, count) = (blocks.end(self.at), blocks.around(self.at)[2].get() >> KIND_BITS);
+        Slots::new(self.store, &blocks.0[end - count as usize..end])
     }
 
     /// Slot `index`.
@@ -135,7 +134,15 @@ impl<'s> Object<'s> {
     /// If the object was made with fewer slots than that.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slot(self, index: usize) -> Slot<'s> {
-        self.slots().at(index)
+        if cfg!(target_os = "none") {
+            return self.slots().at(index);
+        }
+        // The same, with one check fewer.
+        let blocks = self.store.allocator.blocks();
+        let count = (blocks.around(self.at)[2].get() >> KIND_BITS) as usize;
+        assert!(index < count);
+        let place = blocks.end(self.at).wrapping_sub(count - index);
+        Slot { store: self.store, cell: &blocks.0[place] }
     }
 
     /// Where its data starts, in bytes from the start of the arena.
@@ -144,6 +151,7 @@ impl<'s> Object<'s> {
     }
 
     /// Whether more than one ref leads to it.
+    #[inline]
     pub(crate) fn is_shared(self) -> bool {
         self.header(0).get() > 1
     }
@@ -171,23 +179,44 @@ impl<'s> Object<'s> {
     /// Frees the object and all that only it holds. Dead objects queue through their counts, so
     /// that a long chain takes no stack.
     fn destroy(self) {
-        let mut queue = self.at;
+        let (mut queue, blocks) = (self.at, self.store.allocator.blocks());
         while queue != NULL {
-            let (dead, payload) = (queue, self.store.allocator.payload(queue));
+            let (dead, payload) = (queue, blocks.payload(queue));
             let [next, kind_and_slots, ..] = payload else { return };
             let (kind, slots) =
                 (Kind(kind_and_slots.get() as u8), kind_and_slots.get() >> KIND_BITS);
             queue = next.get();
             self.store.account(kind, -(payload.len() as i32));
-            let slots = Slots::new(self.store, &payload[payload.len() - slots as usize..]);
-            for child in slots.iter().filter_map(Slot::get) {
-                if child.count_down() {
-                    child.header(0).set(queue);
-                    queue = child.at;
+            let slots = payload[payload.len() - slots as usize..].iter();
+            for child in slots.map(Cell::get).filter(|&child| child != NULL) {
+                let count = blocks.word(child);
+                match count.get() {
+                    1 => count.set(core::mem::replace(&mut queue, child)),
+                    more => count.set(more - 1),
                 }
             }
-            self.store.allocator.free(dead);
+            self.store.allocator.free(blocks, dead);
         }
+    }
+}
+
+/// Most objects are a few words, which two overlapping runs cover sooner than a call of `memset`.
+#[inline(always)]
+fn zero(words: &[Cell<u32>]) {
+    fn ends<const N: usize>(words: &[Cell<u32>]) -> Option<()> {
+        let (first, last) = words.first_chunk::<N>().zip(words.last_chunk::<N>())?;
+        [first, last].iter().for_each(|run| run.iter().for_each(|word| word.set(0)));
+        Some(())
+    }
+    let is_short = !cfg!(target_os = "none") && words.len() <= 16;
+    if !is_short
+        || ends::<8>(words)
+            .or_else(|| ends::<4>(words))
+            .or_else(|| ends::<2>(words))
+            .or_else(|| ends::<1>(words))
+            .is_none()
+    {
+        words.iter().for_each(|word| word.set(0));
     }
 }
 

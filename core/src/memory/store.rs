@@ -146,6 +146,11 @@ impl<'a> Store<'a> {
         (self.shares, self.peak_shares) = Default::default();
     }
 
+    /// Makes where the next call's objects land independent of the calls before it.
+    pub(crate) fn sort_free_blocks(&self) {
+        self.allocator.sort_lists();
+    }
+
     /// Makes `file` the contents of `region`.
     pub(crate) fn map(&mut self, region: Region, file: &'a [u8]) {
         self.regions[usize::from(region.0)] = Span::constant(file);

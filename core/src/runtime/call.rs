@@ -141,14 +141,14 @@ fn run_fiber(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
 
 #[inline(never)]
 fn conclude(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
-    #[cfg(not(target_os = "none"))]
-    if let Some(export) = &runtime.recent {
-        outputs::check_returned_inputs(&runtime.store, export)?;
-    }
+    let export = cfg_select! {
+        target_os = "none" => None,
+        _ => runtime.recent.as_ref().map(|callee| &callee.export),
+    };
     let hal = &mut runtime.natives.hal;
     hal.wait_for_devices(&runtime.store)?;
     inputs::release(&mut runtime.store, hal)?;
-    outputs::prepare(&runtime.store, hal)?;
+    outputs::prepare(&runtime.store, hal, export)?;
     runtime.activity = Activity::Idle;
     Ok(Poll::Ready(()))
 }

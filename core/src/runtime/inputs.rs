@@ -8,24 +8,42 @@ use crate::modules::Hal;
 use crate::vm::{Fiber, Frame};
 use crate::{Error, Export, Fault, Tensor, TensorMut, Text, limits};
 
-/// Checks the number and the types of the inputs. The function itself checks tensors' shapes.
-pub(super) fn check(export: &Export<'_>, inputs: &[Value<'_>]) -> Result<(), Error> {
-    let (expected, given) = (export.arguments().count(), inputs.len());
-    if expected != given {
-        return Err(Error::InputCount { expected, given });
+/// An export, with what its attributes say about its inputs.
+#[derive(Clone, Copy)]
+pub(super) struct Callee<'a> {
+    pub export: Export<'a>,
+    input_count: usize,
+    /// The text of its stored inputs, if any dimension has a name.
+    named_dims: Option<&'a [u8]>,
+}
+
+impl<'a> Callee<'a> {
+    #[inline(always)]
+    pub fn new(export: Export<'a>) -> Self {
+        let input_count = export.arguments().count();
+        Self { export, input_count, named_dims: export.inputs_with_named_dims() }
     }
-    for (index, (expected, input)) in export.arguments().zip(inputs).enumerate() {
-        let given = input.value_type();
+
+    /// Checks the number and the types of the inputs. The function itself checks tensors' shapes.
+    pub fn check(&self, inputs: &[Value<'_>]) -> Result<(), Error> {
+        let (expected, given) = (self.input_count, inputs.len());
         if expected != given {
-            return Err(Error::InputType { index, expected, given });
+            return Err(Error::InputCount { expected, given });
         }
+        let types = self.export.signature().argument_types();
+        for (index, (input, expected)) in inputs.iter().zip(types).enumerate() {
+            let given = input.value_type();
+            if expected != given {
+                return Err(Error::InputType { index, expected, given });
+            }
+        }
+        if let Some(stored) = self.named_dims {
+            check_named_sizes(&self.export, stored, inputs)?;
+        }
+        let most = limits::BORROWED_INPUTS;
+        let writable = Regions::new(inputs).other;
+        if writable > most { Err(Error::Limit { what: "writable inputs", most }) } else { Ok(()) }
     }
-    if let Some(stored) = export.inputs_with_named_dims() {
-        check_named_sizes(export, stored, inputs)?;
-    }
-    let most = limits::BORROWED_INPUTS;
-    let writable = Regions::new(inputs).other;
-    if writable > most { Err(Error::Limit { what: "writable inputs", most }) } else { Ok(()) }
 }
 
 /// A function reads each input's sizes on their own, and does not compare those of one name.

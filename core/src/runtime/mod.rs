@@ -41,7 +41,7 @@ pub struct Runtime<'a> {
     activity: Activity,
     /// The function called last. Finding it again takes a twentieth of the shortest calls.
     #[cfg(not(target_os = "none"))]
-    recent: Option<Export<'a>>,
+    recent: Option<inputs::Callee<'a>>,
 }
 
 /// What a [`Call`] is doing. If the runtime sees anything but `Idle`, that handle was leaked.
@@ -85,7 +85,9 @@ impl<'a> Runtime<'a> {
     #[inline(never)]
     fn with(arena: &'a mut [u8], device: Option<&'a mut dyn Device>) -> Self {
         let mut natives = Natives::default();
-        device.and_then(|device| natives.hal.devices.push(device).ok());
+        if let Some(device) = device {
+            natives.hal.add_device(device);
+        }
         Self {
             store: Store::new(arena),
             natives,
@@ -99,7 +101,7 @@ impl<'a> Runtime<'a> {
     /// Adds a device for modules loaded from now on. A module takes the first that suits it.
     pub fn add_device(&mut self, device: &'a mut dyn Device) -> Result<(), Error> {
         let too_many = Error::Limit { what: "devices", most: limits::DEVICES };
-        self.natives.hal.devices.push(device).map_err(|_| too_many)
+        self.natives.hal.add_device(device).then_some(()).ok_or(too_many)
     }
 
     /// Lets modules loaded from now on import the functions of `module`.
@@ -206,6 +208,7 @@ impl<'a> Runtime<'a> {
         if module.imports().any(|import| import.name.starts_with("hal_inline.")) {
             crate::vm::check_narrow_integers(store, module)?;
         }
+        instance.keep_spare_constant(*file)?;
         store.root(Root::Instance).set(*instance);
         if let Some(initialiser) = module.find_export(INITIALISER) {
             Fiber(store.root(Root::Call)).start(Frame::new(*instance, initialiser.function())?);
@@ -260,16 +263,16 @@ impl<'a> Runtime<'a> {
         inputs: &[Value<'r>],
     ) -> Result<Call<'r, 'a>, Error> {
         self.settle();
-        let export = cfg_select! {
-            target_os = "none" => self.export(function)?,
+        let callee = cfg_select! {
+            target_os = "none" => inputs::Callee::new(self.export(function)?),
             _ => match self.recent {
-                Some(export) if export.name() == function => export,
-                _ => *self.recent.insert(self.export(function)?),
+                Some(callee) if callee.export.name() == function => callee,
+                _ => *self.recent.insert(inputs::Callee::new(self.export(function)?)),
             },
         };
-        inputs::check(&export, inputs)?;
+        callee.check(inputs)?;
         log::debug!("calling {=str}", function);
-        Call::with_inputs(self, &export, inputs)
+        Call::with_inputs(self, &callee.export, inputs)
     }
 
     #[inline(always)]
@@ -303,6 +306,7 @@ impl<'a> Runtime<'a> {
         self.store.root(Root::Call).clear();
         #[cfg(feature = "device-memory")]
         self.natives.hal.release_unused(&self.store);
+        self.store.sort_free_blocks();
     }
 
     /// The error for `fault`. An initialiser that finds no device says so only in compiler terms,

@@ -9,7 +9,7 @@ use crate::hal::{BufferRange, BufferView, HalBuffer};
 use crate::memory::{Buffer, Handle, Kind, Object, Root, Span, Store};
 use crate::modules::Hal;
 use crate::vm::{Fiber, Item, List};
-use crate::{Element, Error, Fault, Tensor};
+use crate::{Element, Error, Export, Fault, Tensor, Text};
 
 /// The results of a call, or the elements of a list among them.
 ///
@@ -93,38 +93,24 @@ impl fmt::Debug for Outputs<'_> {
     }
 }
 
-/// The compiler drops the check of an input that the function only returns.
-#[cfg(not(target_os = "none"))]
-pub(super) fn check_returned_inputs<'s>(
-    store: &'s Store<'s>,
-    export: &crate::Export<'_>,
-) -> Result<(), Fault> {
-    let Some(results) = Fiber(store.root(Root::Call)).results() else { return Ok(()) };
-    let mut returned = (0..results.len()).filter_map(|index| {
-        let Ok(Item::Ref(Some(object))) = results.get(index) else { return None };
-        let view = object.cast::<BufferView>().ok()?;
-        Some((index as usize, view.input_position()?, view.tensor_type()))
-    });
-    let Some(first) = returned.next() else { return Ok(()) };
-    let mut specs = export.result_specs().enumerate();
-    for (index, position, given) in [first].into_iter().chain(returned) {
-        let spec = specs.find(|spec| spec.0 == index);
-        if let Some(expected) = spec.and_then(|(_, spec)| spec.mismatch(&given)) {
-            let input =
-                crate::Text::new(heapless::format!(16; "input{position}").unwrap_or_default());
-            return Err(store.report(Error::TensorMismatch { input, expected, given }));
-        }
-    }
-    Ok(())
-}
-
 /// Copies into the arena each result that is in a device's memory, or is not aligned for its
 /// elements, as a constant of a module at an odd address may be.
-pub(super) fn prepare<'s>(store: &'s Store<'s>, hal: &mut Hal<'_>) -> Result<(), Fault> {
+///
+/// The compiler drops the check of an input that the function only returns, so those are checked
+/// here, if `export` is given.
+pub(super) fn prepare<'s>(
+    store: &'s Store<'s>,
+    hal: &mut Hal<'_>,
+    export: Option<&Export<'_>>,
+) -> Result<(), Fault> {
     let Some(results) = Fiber(store.root(Root::Call)).results() else { return Ok(()) };
+    let mut unchecked = export;
     for index in 0..results.len() {
         let Item::Ref(Some(object)) = results.get(index)? else { continue };
         if let Ok(view) = object.cast::<BufferView>() {
+            if let Some(export) = unchecked.take_if(|_| view.input_position().is_some()) {
+                check_returned_inputs(results, export)?;
+            }
             let (tensor, elements) = (view.tensor_type(), view.elements()?);
             let alignment = (tensor.element.bits() as usize / 8).clamp(1, 8).next_power_of_two();
             if !elements.span().is_ok_and(|it| it.as_ptr().addr() & (alignment - 1) == 0) {
@@ -137,6 +123,21 @@ pub(super) fn prepare<'s>(store: &'s Store<'s>, hal: &mut Hal<'_>) -> Result<(),
         {
             let copy = hal.copy_to_host(BufferRange::whole(buffer), Kind::HAL_BUFFER)?;
             results.set(index, Item::Ref(Some(copy.object())))?;
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn check_returned_inputs(results: List<'_>, export: &Export<'_>) -> Result<(), Fault> {
+    for (spec, index) in export.result_specs().zip(0..results.len()) {
+        if let Item::Ref(Some(object)) = results.get(index)?
+            && let Ok(view) = object.cast::<BufferView>()
+            && let (Some(position), given) = (view.input_position(), view.tensor_type())
+            && let Some(expected) = spec.mismatch(&given)
+        {
+            let input = Text::new(heapless::format!(16; "input{position}").unwrap_or_default());
+            return Err(object.store().report(Error::TensorMismatch { input, expected, given }));
         }
     }
     Ok(())

@@ -20,7 +20,7 @@ crate::handle! {
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 struct Record {
     progress: u64,
     function: u32,

@@ -12,7 +12,9 @@ use crate::{Error, Fault, Text, limits};
 const FILE: usize = 0;
 /// The slot of the module that this one was linked on top of.
 const BELOW: usize = 1;
-const FIRST_GLOBAL: usize = 2;
+/// The slot of a buffer to use again for constants. Calls name their inputs with short-lived ones.
+const SPARE_CONSTANT: usize = 2;
+const FIRST_GLOBAL: usize = 3;
 
 crate::handle! {
     /// A module that is ready to run.
@@ -132,7 +134,7 @@ impl<'s> Instance<'s> {
     }
 
     /// The module's tables.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn module(self) -> Module<'s> {
         let bytes = self.file().and_then(|file| file.span().as_constant());
         Module::from_layout(bytes.unwrap_or_default(), self.0.record().get())
@@ -153,6 +155,7 @@ impl<'s> Instance<'s> {
         Span::of_cells(self.0.array::<u8>(Tables::of(module).globals, length))
     }
 
+    #[inline]
     pub(super) fn ref_global(self, index: u32) -> Result<Slot<'s>, Fault> {
         let globals = self.0.slots().skip(FIRST_GLOBAL);
         let exists = (index as usize) < globals.iter().len();
@@ -166,8 +169,18 @@ impl<'s> Instance<'s> {
         index: u32,
     ) -> Result<Owned<'s, Buffer<'s>>, Fault> {
         let range = module.rodata_range(index).map_err(|_| Fault::OutOfBounds)?;
-        let file = self.file().ok_or(Fault::NullRef)?;
-        file.share(Kind::BUFFER, range.start as u64, range.len() as u64)
+        let (start, length, slots) = (range.start as u64, range.len() as u64, self.0.slots());
+        let file = Buffer::assume(slots.at(FILE).require()?);
+        match slots.at(SPARE_CONSTANT).get().filter(|spare| !spare.is_shared()) {
+            Some(spare) => Buffer::assume(spare).move_within(file, start, length),
+            None => file.share(Kind::BUFFER, start, length),
+        }
+    }
+
+    /// Saves each later call from allocating buffers for its constants, one after another.
+    pub(crate) fn keep_spare_constant(self, file: Buffer<'s>) -> Result<(), Fault> {
+        self.0.slot(SPARE_CONSTANT).put(Some(file.share(Kind::BUFFER, 0, 0)?));
+        Ok(())
     }
 
     #[inline]

@@ -7,11 +7,12 @@ use bytemuck::{Pod, Zeroable};
 use crate::memory::{Handle, Kind, Object, Owned, Slot, Store};
 use crate::{Fault, limits};
 
-/// The slot of the object that holds the elements: their bits, then their kinds, and their refs.
+/// The slot of the larger list that holds the elements, once they have outgrown this one.
 const STORAGE: usize = 0;
+const FIRST_REF: usize = 1;
 
 crate::handle! {
-    /// A `vm.list`.
+    /// A `vm.list`. After its record come the elements' bits, then their kinds.
     pub struct List: LIST
 }
 
@@ -22,7 +23,7 @@ struct Record {
     capacity: u32,
     /// [`Kind::ANY`] for a list that holds anything.
     element: Kind,
-    padding: [u8; 3],
+    padding: [u8; 7],
 }
 
 /// An element of a [`List`].
@@ -57,10 +58,9 @@ impl Item<'_> {
 impl<'s> List<'s> {
     /// Makes a list of `length` zeros or nulls. With [`Kind::ANY`] it holds values of any type.
     pub fn new(store: &'s Store<'s>, element: Kind, length: u32) -> Result<Owned<'s, Self>, Fault> {
-        let list: Owned<Self> = store.create(Record { element, ..Record::zeroed() }, 0, 1)?;
-        list.reserve(length)?;
-        list.0.record().update(|record| Record { length, ..record });
-        Ok(list)
+        store.limit("list elements", length as usize, limits::LIST_LENGTH as usize)?;
+        let record = Record { element, length, capacity: length, ..Record::zeroed() };
+        store.create(record, u64::from(length) * 9, FIRST_REF + length as usize)
     }
 
     /// The number of elements.
@@ -109,10 +109,9 @@ impl<'s> List<'s> {
         if capacity <= record.capacity {
             return Ok(());
         }
-        store.limit("list elements", capacity as usize, limits::LIST_LENGTH as usize)?;
-        let storage = store.allocate(Kind::PRIVATE, u64::from(capacity) * 9, capacity as usize)?;
+        let storage = Self::new(store, record.element, capacity)?;
         for index in 0..record.length {
-            let (old, new) = (self.place(index)?, place(*storage, capacity, index));
+            let (old, new) = (self.place(index)?, storage.place(index)?);
             new.0.set(old.0.get());
             new.1.set(old.1.get());
             new.2.put(old.2.take());
@@ -142,8 +141,14 @@ impl<'s> List<'s> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn place(self, index: u32) -> Result<Place<'s>, Fault> {
         let record = self.record();
-        let storage = self.0.slot(STORAGE).get().filter(|_| index < record.length);
-        Ok(place(storage.ok_or(Fault::OutOfBounds)?, record.capacity, index))
+        if index >= record.length {
+            return Err(Fault::OutOfBounds);
+        }
+        let storage = self.0.slot(STORAGE).get().unwrap_or(self.0);
+        let (capacity, index) = (record.capacity as usize, index as usize);
+        let bits = storage.array(size_of::<Record>(), capacity);
+        let kinds = storage.array(size_of::<Record>() + capacity * 8, capacity);
+        Ok((&bits[index], &kinds[index], storage.slot(FIRST_REF + index)))
     }
 
     fn record(self) -> Record {
@@ -152,10 +157,3 @@ impl<'s> List<'s> {
 }
 
 type Place<'s> = (&'s Cell<u64>, &'s Cell<Kind>, Slot<'s>);
-
-#[cfg_attr(not(target_os = "none"), inline(always))]
-fn place(storage: Object<'_>, capacity: u32, index: u32) -> Place<'_> {
-    let (capacity, index) = (capacity as usize, index as usize);
-    let kinds = storage.array(capacity * 8, capacity);
-    (&storage.array(0, capacity)[index], &kinds[index], storage.slot(index))
-}

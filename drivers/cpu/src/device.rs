@@ -102,22 +102,19 @@ impl<'a, L: Loader> Cpu<'a, L> {
     fn dispatch(&mut self, dispatch: Dispatch<'_>) -> Result<Poll<()>, Failure> {
         let executable = Executable::assume(dispatch.executable()?);
         let library = self.libraries.get(executable.library()).ok_or(Fault::InvalidArgument)?;
-        if dispatch.state().get().is_none() {
-            self.next_workgroup = 0;
-            if let Some(observer) = &mut self.observer {
-                observer.started();
+        let (state, observer) = (dispatch.state(), &mut self.observer);
+        let begin = |next: &mut u32| {
+            if state.get().is_none() {
+                *next = 0;
+                observer.iter_mut().for_each(|observer| observer.started());
             }
-        }
-        let progress = dispatch::run(
-            (executable, library),
-            self.imports,
-            dispatch,
-            self.workers,
-            &mut self.next_workgroup,
-        )?;
+        };
+        let position = (&mut self.next_workgroup, begin);
+        let progress =
+            dispatch::run((executable, library), self.imports, dispatch, self.workers, position)?;
         if progress.is_pending() {
             // Any object marks the dispatch as begun. A new one might not fit in the arena.
-            dispatch.state().set(executable);
+            state.set(executable);
         } else if let Some(observer) = &mut self.observer {
             let name = library.kernel_name(dispatch.kernel());
             observer.finished(str::from_utf8(name).unwrap_or_default());

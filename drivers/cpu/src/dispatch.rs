@@ -39,19 +39,20 @@ struct Grid {
 unsafe impl Sync for Grid {}
 
 /// Runs workgroups from number `next` on, as far as the fuel allows, and moves `next` past them.
+/// `begin` is called before the first, and may reset `next`.
 pub(crate) fn run<'s>(
     (executable, library): (Executable<'s>, Library<'_>),
     imports: &[Import<'_>],
     dispatch: Dispatch<'s>,
     workers: Option<&dyn Workers>,
-    next: &mut u32,
+    (next, begin): (&mut u32, impl FnOnce(&mut u32)),
 ) -> Result<Poll<()>, Failure> {
     let store = executable.object().store();
     let (function, needs) = library.kernel(dispatch.kernel()).ok_or(Fault::OutOfBounds)?;
     let kernel_name = || Text::new(library.kernel_name(dispatch.kernel()));
 
     let (constants, ranges) = (dispatch.constants(), dispatch.bindings());
-    let binding_count = ranges.len();
+    let (binding_count, [x, y, z]) = (ranges.len(), dispatch.workgroups()?);
     store.limit("bindings of a native kernel", binding_count, MOST_BINDINGS)?;
     if binding_count < needs.bindings.into() || constants.len() / 4 < needs.constants.into() {
         return Err(Error::Arguments { kernel: kernel_name() }.into());
@@ -65,11 +66,13 @@ pub(crate) fn run<'s>(
         binding_lengths[index].write(span.len());
     }
 
-    let [x, y, z] = dispatch.workgroups()?;
-    let total = if [x, y, z].contains(&0) { Some(0) } else { product(x, y, z) };
+    let total = product(x, y, z).or([x, y, z].contains(&0).then_some(0));
     let total = total.ok_or(Error::Grid { counts: [x, y, z] })?;
-    let fuel = u32::try_from(store.fuel().left()).unwrap_or(u32::MAX);
-    let count = total.saturating_sub(*next).min(fuel.div_ceil(WORKGROUP_FUEL).max(1));
+    begin(next);
+    let mut count = total.saturating_sub(*next);
+    if let Ok(fuel) = u32::try_from(store.fuel().left()) {
+        count = count.min(fuel.div_ceil(WORKGROUP_FUEL).max(1));
+    }
 
     let concurrency = workers.map_or(1, Workers::count);
     let local_memory_size = u32::from(needs.local_memory_pages) * LOCAL_MEMORY_PAGE;
@@ -125,6 +128,7 @@ fn product(x: u32, y: u32, z: u32) -> Option<u32> {
 }
 
 impl Grid {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn run(&self, worker: usize, workgroups: impl Iterator<Item = u32>) {
         let [width, height] = self.state.workgroup_count_xy.map(|count| count.max(1));
         let mut state = WorkgroupState {

@@ -16,12 +16,13 @@ const NO_TIMEOUT: i32 = -1;
 
 pub(super) type Fences<'s> = Repeated<'s, Option<Fence<'s>>>;
 
+#[inline]
 pub(super) fn create<'s>(
     _: &mut Hal,
-    context: Context<'s>,
-    _: (DeviceRef<'s>, Hint64),
+    _: Context<'s>,
+    (device, _): (DeviceRef<'s>, Hint64),
 ) -> Result<Owned<'s, Fence<'s>>, Fault> {
-    Fence::new(context.store())
+    device.fence()
 }
 
 pub(super) fn join<'s>(

@@ -24,6 +24,10 @@ pub use trace::Tracer;
 #[derive(Default)]
 pub(crate) struct Hal<'a> {
     pub devices: heapless::Vec<&'a mut dyn Device, { limits::DEVICES }>,
+    /// Programs pass buffers between devices that share the host's memory, so the strictest counts.
+    alignment: usize,
+    /// Whether any device's kernels write to buffers without asking.
+    has_unchecked_writes: bool,
     pub tracer: Option<&'a mut dyn Tracer>,
     #[cfg(feature = "parameters")]
     pub parameters:
@@ -38,6 +42,17 @@ pub(crate) struct Hal<'a> {
 }
 
 impl<'a> Hal<'a> {
+    /// Says whether there was room.
+    pub fn add_device(&mut self, device: &'a mut dyn Device) -> bool {
+        let (alignment, checks_writes) = (device.alignment(), device.checks_writes());
+        let is_added = self.devices.push(device).is_ok();
+        if is_added {
+            self.alignment = self.alignment.max(alignment);
+            self.has_unchecked_writes |= !checks_writes;
+        }
+        is_added
+    }
+
     fn device(&mut self, index: u32) -> Result<&mut (dyn Device + 'a), Fault> {
         Ok(&mut **self.devices.get_mut(index as usize).ok_or(Fault::OutOfBounds)?)
     }

@@ -38,7 +38,7 @@ impl Hal<'_> {
         store: &'s Store<'s>,
         bytes: Span<'_>,
     ) -> Result<Option<Owned<'s, Buffer<'s>>>, Fault> {
-        let is_guarded = bytes.is_writable() || self.devices.iter().all(|it| it.checks_writes());
+        let is_guarded = bytes.is_writable() || !self.has_unchecked_writes;
         self.copy_if(!is_guarded, store, 0, bytes)
     }
 
@@ -102,9 +102,8 @@ impl Hal<'_> {
         target.writable_span()?.copy_from(source)
     }
 
-    /// Programs pass buffers between devices that share the host's memory, so the strictest counts.
     fn alignment(&self) -> usize {
-        self.devices.iter().fold(1, |most, device| most.max(device.alignment()))
+        self.alignment.max(1)
     }
 
     #[cfg(not(feature = "device-memory"))]

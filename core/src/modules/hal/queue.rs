@@ -125,6 +125,7 @@ fn without_table<'s>(device: DeviceRef<'s>, commands: CommandBuffer<'s>) -> NewS
 }
 
 /// Starts the submission that `prepare` makes, or goes on with the one that paused here.
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn submit<'s>(
     hal: &mut Hal,
     context: Context<'s>,
@@ -149,6 +150,7 @@ pub fn submit<'s>(
 }
 
 /// Gives the signal fence the state of the wait fence.
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn pass_on((_, _, wait, signal): Queue<'_>) -> Result<(), Fault> {
     let state = Fence::state(wait);
     if state == FenceState::Pending {

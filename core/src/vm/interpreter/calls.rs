@@ -5,7 +5,7 @@ use core::task::Poll;
 use super::{Flow, Machine, REGISTERS_PER_UNIT, Reader};
 use crate::format::{Signature, ValueType};
 use crate::memory::{Kind, Owned};
-use crate::vm::isa::{CallOperands, Cursor, IMPORT_BIT, Op, RegisterList};
+use crate::vm::isa::{CallOperands, Cursor, IMPORT_BIT, Op, REF_BIT, RegisterList};
 use crate::vm::native::{Arguments, NativeCall, NativeModule, Site};
 use crate::vm::{Frame, Instance, Item, List};
 use crate::{Error, Fault, Text};
@@ -21,7 +21,13 @@ impl<'s> Machine<'s> {
         natives: &mut [&mut dyn NativeModule],
     ) -> Result<Flow, Fault> {
         let start = cursor.position() - 1;
-        let call = cursor.call(op).ok_or(Fault::OutOfBounds)?;
+        // On hosts, the two common forms get decoders of their own.
+        let call = match op {
+            Op::Call if !cfg!(target_os = "none") => cursor.call(Op::Call),
+            Op::CallVariadic if !cfg!(target_os = "none") => cursor.call(Op::CallVariadic),
+            _ => cursor.call(op),
+        };
+        let call = call.ok_or(Fault::OutOfBounds)?;
         let CallOperands { function, segments, arguments, results, result_list, next } = call;
         self.store.fuel().spend((arguments.len() / REGISTERS_PER_UNIT) as u64);
 
@@ -30,10 +36,10 @@ impl<'s> Machine<'s> {
             return self.call_bytecode(self.instance, function, arguments, resume);
         }
         let link = self.links[(function & !IMPORT_BIT) as usize].get();
-        if let Some(instance) = self.instance.linked(link) {
+        let Some(native) = natives.get_mut(usize::from(link.module)) else {
+            let instance = self.instance.linked(link).ok_or(Fault::AbsentImport)?;
             return self.call_bytecode(instance, link.function.into(), arguments, resume);
-        }
-        let native = natives.get_mut(usize::from(link.module)).ok_or(Fault::AbsentImport)?;
+        };
         let site =
             Site { frame: self.frame, registers: &self.registers, arguments, segments, results };
         let mut call = NativeCall(Arguments::new(&site));
@@ -89,8 +95,12 @@ impl<'s> Machine<'s> {
 
     fn collect(&self, values: RegisterList<'_>) -> Result<Owned<'s, List<'s>>, Fault> {
         let list = List::new(self.store, Kind::ANY, values.len() as u32)?;
-        let types = self.signature(self.frame.function()).result_types();
-        for ((result, register), index) in types.zip(values.iter()).zip(0..) {
+        // Most results are refs, which their registers show sooner than the signature does.
+        let has_numbers = cfg!(target_os = "none") || values.iter().any(|it| it & REF_BIT == 0);
+        let signature = has_numbers.then(|| self.signature(self.frame.function()));
+        let mut types = signature.unwrap_or_default().result_types();
+        for (register, index) in values.iter().zip(0..) {
+            let result = types.next().unwrap_or(ValueType::Ref);
             let number = |kind| Item::Number(kind, self.registers.bits(result.class(), register));
             let item = match result {
                 ValueType::I32 => number(Kind::I32),

@@ -196,6 +196,12 @@ impl<'s> Machine<'s> {
                 BufferStoreI16 => read.store(|word: u32| word as u16)?,
                 BufferStoreI32 | BufferStoreF32 => read.store(|word: u32| word)?,
                 BufferStoreI64 | BufferStoreF64 => read.store(|wide: u64| wide)?,
+                // Every call of a host program starts with some of these.
+                ConstRefZero if !cfg!(target_os = "none") => read.slot().clear(),
+                GlobalLoadRef if !cfg!(target_os = "none") => {
+                    let (place, kind) = (read.cursor.u32(), read.cursor.u32());
+                    self.load_ref_global(place, kind, read.cursor.u16())?;
+                }
                 Br | CondBr => {
                     let is_second = op == CondBr && read.input::<u32>() == 0;
                     if is_second {

@@ -149,12 +149,25 @@ impl<'s> Machine<'s> {
         Ok(())
     }
 
+    #[inline(never)]
+    pub(super) fn load_ref_global(
+        &self,
+        place: u32,
+        kind: u32,
+        register: u16,
+    ) -> Result<(), Fault> {
+        let kind = self.instance.types(&self.module)[kind as usize].get();
+        let value = self.instance.ref_global(place)?.get().map(Handle::retain);
+        put_checked(self.registers.slot(register), kind, value)
+    }
+
     /// The next operand, a type.
     fn kind(&self, read: &mut Reader<'s>) -> Kind {
         self.instance.types(&self.module)[read.cursor.u32() as usize].get()
     }
 }
 
+#[inline]
 fn put_checked<'s>(slot: Slot<'s>, kind: Kind, value: Ref<'s>) -> Result<(), Fault> {
     if value.as_ref().is_some_and(|object| !kind.admits(object.kind())) {
         return Err(Fault::WrongType);

@@ -1,6 +1,6 @@
 //! Reads instructions from bytecode, at any alignment.
 
-use super::table::{F32_PREFIX, F64_PREFIX};
+use super::table::{F32_PREFIX, F64_PREFIX, FIRST_F32};
 use super::{Class, Field, Op};
 
 /// A position in a function's bytecode.
@@ -45,9 +45,10 @@ impl<'c> Cursor<'c> {
     /// Reads an opcode with its prefix. `None` if no instruction has it.
     #[inline]
     pub fn op(&mut self) -> Option<Op> {
-        match self.array() {
-            [prefix @ (F32_PREFIX | F64_PREFIX)] => Op::decode(Some(prefix), self.array::<1>()[0]),
-            [opcode] => Op::decode(None, opcode),
+        match self.byte() {
+            opcode if u16::from(opcode) < FIRST_F32 => Op::decode(None, opcode),
+            prefix @ (F32_PREFIX | F64_PREFIX) => Op::decode(Some(prefix), self.byte()),
+            _ => None,
         }
     }
 
@@ -96,23 +97,26 @@ impl<'c> Cursor<'c> {
     /// The operands of `op`, one of the four calls, whose opcode was read last.
     #[inline(always)]
     pub(crate) fn call(self, op: Op) -> Option<CallOperands<'c>> {
-        let (function, rest) = self.code.get(self.position as usize..)?.split_first_chunk()?;
-        let padding = self.position as usize % 2;
-        let mut words = rest.get(padding..)?.as_chunks().0;
-        let position = |words: &[[u8; 2]]| ((self.code.len() & !1) - size_of_val(words)) as u32;
-        let list = |words: &mut &'c [[u8; 2]]| {
-            let count = u16::from_le_bytes(*words.split_off_first()?);
-            words.split_off(..usize::from(count)).map(RegisterList)
+        let start = self.position as usize;
+        let function =
+            u32::from_le_bytes(*self.code.get(start..start.wrapping_add(4))?.as_array()?);
+        // Lists start at even offsets, so from here on positions count pairs of bytes.
+        let (pairs, mut at) = (self.code.as_chunks().0, start.div_ceil(2) + 2);
+        let list = |at: &mut usize| {
+            let first = *at + 1;
+            *at = first + usize::from(u16::from_le_bytes(*pairs.get(*at)?));
+            pairs.get(first..*at).map(RegisterList)
         };
         let is_variadic = matches!(op, Op::CallVariadic | Op::CallVariadicYieldable);
-        let segments = if is_variadic { list(&mut words)? } else { RegisterList::default() };
-        let arguments = list(&mut words)?;
+        let segments = if is_variadic { list(&mut at)? } else { RegisterList::default() };
+        let arguments = list(&mut at)?;
         let mut target = None;
         if matches!(op, Op::CallYieldable | Op::CallVariadicYieldable) {
-            target = Some(u32::from_le_bytes(*words.split_off(..2)?.as_flattened().as_array()?));
+            target = Some(u32::from_le_bytes(*pairs.get(at..at + 2)?.as_flattened().as_array()?));
+            at += 2;
         }
-        let (result_list, results) = (position(words), list(&mut words)?);
-        let (function, next) = (u32::from_le_bytes(*function), target.unwrap_or(position(words)));
+        let (result_list, results) = (2 * at as u32, list(&mut at)?);
+        let next = target.unwrap_or(2 * at as u32);
         Some(CallOperands { function, segments, arguments, results, result_list, next })
     }
 
@@ -137,6 +141,16 @@ impl<'c> Cursor<'c> {
         self.code.get(start..start.wrapping_add(length)).unwrap_or_else(|| {
             core::hint::cold_path();
             &[]
+        })
+    }
+
+    #[inline]
+    fn byte(&mut self) -> u8 {
+        let byte = self.code.get(self.position as usize).copied();
+        self.position = self.position.wrapping_add(1);
+        byte.unwrap_or_else(|| {
+            core::hint::cold_path();
+            0
         })
     }
 

@@ -13,7 +13,7 @@ use super::scalar::{Float, Scalar, ScalarVisitor};
 
 pub(super) const F32_PREFIX: u8 = 0xE0;
 pub(super) const F64_PREFIX: u8 = 0xE1;
-const FIRST_F32: u16 = 0x89;
+pub(super) const FIRST_F32: u16 = 0x89;
 const FIRST_F64: u16 = FIRST_F32 + 0x3F;
 const COUNT: usize = FIRST_F64 as usize + 0x41;
 

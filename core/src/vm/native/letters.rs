@@ -28,6 +28,24 @@ impl Letters {
         Self(self.0.unbounded_shl(next.len() as u32 * LETTER_BITS) | next.0)
     }
 
+    /// How many arguments come before any that repeat, and a bit for each of them that is a ref.
+    pub(super) const fn leading_refs(self) -> (usize, u32) {
+        let (mut count, mut refs) = (0, 0);
+        while count < self.len() {
+            match self.letter(count) {
+                b'C' | b'_' => break,
+                letter => refs |= ((letter == b'r') as u32) << count,
+            }
+            count += 1;
+        }
+        (count, refs)
+    }
+
+    const fn letter(self, index: usize) -> u8 {
+        let after = (self.len() - 1 - index) as u32;
+        ALPHABET[(self.0 >> (after * LETTER_BITS)) as usize % (1 << LETTER_BITS) - 1]
+    }
+
     pub(super) const fn len(self) -> usize {
         (u128::BITS - self.0.leading_zeros()).div_ceil(LETTER_BITS) as usize
     }
@@ -46,11 +64,10 @@ impl Key {
     pub const fn new(module: &str, function: &str, letters: Letters) -> Self {
         let mut key = Self::EMPTY.add(module.as_bytes()).add(b".").add(function.as_bytes());
         key = key.add(b" ");
-        let mut left = letters.len() as u32;
-        while left > 0 {
-            left -= 1;
-            let code = (letters.0 >> (left * LETTER_BITS)) as usize % (1 << LETTER_BITS);
-            key = key.add(&[ALPHABET[code - 1]]);
+        let mut index = 0;
+        while index < letters.len() {
+            key = key.add(&[letters.letter(index)]);
+            index += 1;
         }
         key
     }

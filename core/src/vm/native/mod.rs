@@ -115,7 +115,8 @@ macro_rules! native_functions {
                 if output.is_pending() {
                     return Ok(Poll::Pending);
                 }
-                output.write(&mut arguments.destinations());
+                let refs = const { <Self as NativeFunction<'s, State, ($($parameter,)*)>>::LETTERS.leading_refs() };
+                output.write(&mut arguments.destinations(refs));
                 Ok(Poll::Ready(()))
             }
         }

@@ -34,11 +34,24 @@ impl<'s> Arguments<'s> {
         Self { site, next: 0, grouped: 0, fault: None }
     }
 
-    /// Ends the arguments' uses first, since a result may land in one of their registers.
+    /// Ends the arguments' uses first, since a result may land in one of their registers. Of the
+    /// first `count`, only those with a bit in `refs` need a look.
+    #[inline(always)]
+    pub(super) fn destinations(&self, (count, refs): (usize, u32)) -> Destinations<'s> {
+        let (registers, arguments) = (*self.site.registers, self.site.arguments);
+        let count = if cfg!(target_os = "none") { 0 } else { count };
+        let mut refs = if count == 0 { 0 } else { refs };
+        while refs != 0 {
+            registers.end_use(arguments.get(refs.trailing_zeros() as usize).unwrap_or(0));
+            refs &= refs - 1;
+        }
+        self.end_uses_from(count)
+    }
+
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(super) fn destinations(&self) -> Destinations<'s> {
+    fn end_uses_from(&self, first: usize) -> Destinations<'s> {
         let registers = *self.site.registers;
-        self.site.arguments.iter().for_each(|register| registers.end_use(register));
+        self.site.arguments.iter().skip(first).for_each(|register| registers.end_use(register));
         Destinations { site: self.site, next: 0 }
     }
 

@@ -8,19 +8,22 @@ use crate::failure::Failure;
 use crate::flags::RuntimeFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::session::{Listeners, with_session};
+use crate::session::{Listeners, Session, with_session};
 
-/// How often a function that keeps state is called again, for the old and the new state to meet.
-const FURTHER_CALLS: usize = 3;
+/// A function that keeps state is called until this many calls in a row have needed no more memory.
+const STEADY_CALLS: usize = 8;
+const MOST_CALLS: usize = 64;
 
-/// The least arena for a load and one call, and its parts.
+/// The least arena for a load and any number of calls, and its parts.
 #[derive(Clone, Copy)]
 pub struct Need {
     pub arena: usize,
     pub tensors: usize,
     pub scratch: usize,
-    /// The least arena for several calls.
-    pub repeated: usize,
+    /// Whether the first call left anything in the arena.
+    pub keeps_state: bool,
+    /// Whether the last calls still needed more, so that no arena may be enough.
+    pub grows: bool,
 }
 
 impl Need {
@@ -29,24 +32,36 @@ impl Need {
     }
 }
 
-/// The need, and the types of the results.
+/// The need of calling each function in turn, again and again, and the types of the last results.
 pub fn measure(
     file: &ModuleFile,
     flags: &RuntimeFlags,
-    function: &Function<'_>,
-    mut inputs: Vec<HostValue>,
+    calls: &[(&Function<'_>, &[HostValue])],
 ) -> Result<(Need, Vec<String>), Failure> {
     with_session(file, flags, Listeners::default(), |session| {
+        let round = |session: &mut Session<'_>| {
+            calls.iter().try_fold(Vec::new(), |_, (function, inputs)| {
+                let mut inputs = inputs.to_vec();
+                function.call(session, &function.arguments(&mut inputs)).map(types_of)
+            })
+        };
         let used_by_load = session.runtime.memory().used;
-        let arguments = function.arguments(&mut inputs);
-        let types = types_of(function.call(session, &arguments)?);
+        let types = round(session)?;
 
-        let MemoryUse { used, peak, peak_tensors, peak_scratch, .. } = session.runtime.memory();
-        if used != used_by_load {
-            // A function that may be called only once has no further need.
-            (0..FURTHER_CALLS).try_for_each(|_| function.call(session, &arguments).map(drop)).ok();
+        // A call that keeps nothing leaves the arena as it found it, so the next needs the same.
+        let mut memory = session.runtime.memory();
+        let keeps_state = memory.used != used_by_load;
+        let mut steady = if keeps_state { 0 } else { STEADY_CALLS };
+        for _ in 1..MOST_CALLS {
+            // A function that may be called only so often has no further need.
+            if steady == STEADY_CALLS || round(session).is_err() {
+                steady = STEADY_CALLS;
+                break;
+            }
+            let earlier = std::mem::replace(&mut memory, session.runtime.memory());
+            steady = if memory.peak > earlier.peak { 0 } else { steady + 1 };
         }
-        let repeated = session.runtime.memory().peak;
-        Ok((Need { arena: peak, tensors: peak_tensors, scratch: peak_scratch, repeated }, types))
+        let MemoryUse { peak: arena, peak_tensors: tensors, peak_scratch: scratch, .. } = memory;
+        Ok((Need { arena, tensors, scratch, keeps_state, grows: steady < STEADY_CALLS }, types))
     })
 }

@@ -51,7 +51,8 @@ fn arena_bytes_is_the_least_arena_for_each_engine() {
     ] {
         for engine in ["", "--engine=reference"] {
             let report = report(&format!("{module} {engine}"));
-            assert_least_arena(&format!("run {module} {inputs} {engine}"), &report["arena_bytes"]);
+            let command = format!("bench {module} {inputs} {engine} --duration=0");
+            assert_least_arena(&command, &report["arena_bytes"]);
         }
     }
 }
@@ -102,10 +103,9 @@ fn types_are_found_where_the_compiler_records_none() {
 }
 
 #[test]
-fn a_function_that_keeps_state_has_a_need_for_repeated_calls() {
+fn the_arena_holds_on_every_call_of_a_function_that_keeps_state() {
     let flags = "state.vmfb --function=add_to_total --input=4xi32=1";
-    let need = &report(flags)["memory"]["lifted"]["repeated_arena_bytes"];
-    assert_least_arena(&format!("bench {flags} --duration=0"), need);
+    assert_least_arena(&format!("bench {flags} --duration=0.02"), &report(flags)["arena_bytes"]);
 }
 
 #[test]

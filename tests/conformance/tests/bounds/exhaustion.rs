@@ -159,9 +159,9 @@ fn a_million_calls_leave_the_arena_as_it_was() {
 fn attempt(runtime: &mut Runtime<'_>, program: &Program) -> bool {
     let before = runtime.memory().used;
     let succeeded = fits(runtime.call(program.function, &program.inputs));
-    // The objects for a device and its allocator are made when first asked for, and stay.
+    // The objects for a device, its allocator and its spare fences are made when first asked for, and stay.
     let kept = runtime.memory().used - before;
-    assert!(kept <= 48, "{} kept {kept} bytes", program.function);
+    assert!(kept <= 96, "{} kept {kept} bytes", program.function);
     fits(runtime.call(program.function, &program.inputs));
     assert_eq!(runtime.memory().used, before + kept, "{} leaks", program.function);
     succeeded

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use yuree_conformance::assembler::assemble;
 use yuree_core::{Error, Runtime, Value};
 
 use crate::model::Model;
@@ -32,6 +33,38 @@ fn replacing_a_global_frees_its_old_value() {
                 assert!(runtime.memory().used <= limit, "{function}");
             }
         });
+    }
+}
+
+/// The load leaves two holes of one size class. Each call takes the first that fits for a small
+/// buffer, and needs the larger one for its next.
+#[test]
+fn every_call_needs_the_arena_that_the_first_did() {
+    for (first, second) in [(600, 900), (900, 600)] {
+        let module = assemble(&format!(
+            "globals 0 2
+             export __init()
+               a = buffer.alloc {first}, 1; fence = buffer.alloc 2000, 1; global.store.ref 0, vm.buffer, fence
+               b = buffer.alloc {second}, 1; fence = buffer.alloc 2000, 1; global.store.ref 1, vm.buffer, fence
+               return
+             export main()
+               small = buffer.alloc 520, 1; large = buffer.alloc 850, 1; last = buffer.alloc 5000, 1
+               discard.refs [large]; discard.refs [small]
+               return
+             export reversed()
+               small = buffer.alloc 520, 1; large = buffer.alloc 850, 1
+               discard.refs [small]; discard.refs [large]
+               return"
+        ));
+        let mut arena = dirty_arena(ARENA_BYTES);
+        let mut runtime = Runtime::without_device(&mut arena);
+        runtime.load(&module).unwrap();
+        runtime.call("main", &[]).unwrap();
+        let peak = runtime.memory().peak;
+        for function in ["main", "main", "reversed", "main", "reversed", "reversed", "main"] {
+            runtime.call(function, &[]).unwrap();
+            assert_eq!(runtime.memory().peak, peak, "{first}, {second}");
+        }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Report<'m> {
     linked: Vec<&'m str>,
     setups: Vec<Setup>,
     exports: Vec<Export<'m>>,
+    /// For each setup, the need of calling the functions in turn, if they share state.
+    shared_needs: Vec<Option<Need>>,
     /// Why the command fails once the report is printed.
     pub failure: Option<Failure>,
 }
@@ -36,6 +38,8 @@ struct Export<'m> {
     types: Types,
     input_specs: Vec<Spec<'m>>,
     result_specs: Vec<Spec<'m>>,
+    /// What it was measured on.
+    arguments: Vec<HostValue>,
     /// For each setup, the need or why it is unknown. Empty if `--function` names another.
     needs: Vec<Result<Need, String>>,
 }
@@ -75,7 +79,9 @@ impl<'m> Report<'m> {
             Some(name) if name != function.name() => Ok(survey.describe(function, None)?.0),
             _ => survey.measure(function, given.as_deref()),
         });
-        let exports = exports.collect::<Result<_, Failure>>()?;
+        let exports: Vec<_> = exports.collect::<Result<_, Failure>>()?;
+        let shared_needs =
+            (0..setups.len()).map(|it| survey.together(it, &functions, &exports)).collect();
 
         let mut formats = Vec::from_iter(all.iter().flat_map(Module::executable_formats));
         formats.sort_unstable();
@@ -88,6 +94,7 @@ impl<'m> Report<'m> {
             linked: all[..all.len() - 1].iter().map(Module::name).collect(),
             setups,
             exports,
+            shared_needs,
             failure,
         };
         if given.is_some() && report.failure.is_none() {
@@ -104,8 +111,9 @@ impl<'m> Report<'m> {
     /// The largest need of any function, if all are known.
     fn largest_need(&self, setup: usize) -> Option<Need> {
         let needs: Vec<Need> = self.needs(setup).cloned().collect::<Result<_, _>>().ok()?;
-        let repeated = needs.iter().map(|need| need.repeated).max()?;
-        needs.into_iter().max_by_key(|need| need.arena).map(|need| Need { repeated, ..need })
+        let needs = needs.into_iter().chain(self.shared_needs[setup]);
+        let grows = needs.clone().any(|need| need.grows);
+        needs.max_by_key(|need| need.arena).map(|need| Need { grows, ..need })
     }
 }
 
@@ -144,7 +152,14 @@ impl Survey<'_> {
         let (input_specs, result_specs) =
             (function.0.input_specs().collect(), function.0.result_specs().collect());
         Ok((
-            Export { name: function.name(), types, input_specs, result_specs, needs: Vec::new() },
+            Export {
+                name: function.name(),
+                types,
+                input_specs,
+                result_specs,
+                arguments: Vec::new(),
+                needs: Vec::new(),
+            },
             arguments,
         ))
     }
@@ -158,7 +173,7 @@ impl Survey<'_> {
         let arguments = self.obstacle.clone().map_or(arguments, Err);
         for setup in self.setups {
             let measured = arguments.clone().and_then(|arguments| {
-                let outcome = memory::measure(self.file, &setup.flags, function, arguments);
+                let outcome = memory::measure(self.file, &setup.flags, &[(function, &arguments)]);
                 outcome.map_err(|failure| match given {
                     Some(_) => failure.into_message(),
                     None => format!("on zeros, {}", failure.into_message()),
@@ -173,7 +188,25 @@ impl Survey<'_> {
             });
             export.needs.push(need);
         }
+        export.arguments = arguments.unwrap_or_default();
         Ok(export)
+    }
+
+    /// What one function keeps lies in the arena while another runs.
+    fn together(
+        &self,
+        setup: usize,
+        functions: &[Function<'_>],
+        exports: &[Export<'_>],
+    ) -> Option<Need> {
+        let need = |export: &Export<'_>| export.needs.get(setup)?.as_ref().ok().copied();
+        let measured = functions.iter().zip(exports).filter(|(_, export)| need(export).is_some());
+        let calls =
+            Vec::from_iter(measured.map(|(function, export)| (function, &*export.arguments)));
+        if calls.len() < 2 || !exports.iter().filter_map(need).any(|need| need.keeps_state) {
+            return None;
+        }
+        Some(memory::measure(self.file, &self.setups[setup].flags, &calls).ok()?.0)
     }
 }
 

@@ -8,6 +8,8 @@ use yuree_core::format::Import;
 use super::{Export, Need, Report, Setup, specs};
 use crate::console;
 
+const GROWS: &str = "(and more with each call: its state grows)";
+
 impl Report<'_> {
     pub fn print(&self, out: &mut impl Write) -> io::Result<()> {
         let formats = self.formats.join(", ");
@@ -21,6 +23,9 @@ impl Report<'_> {
         writeln!(out, "kernels  {} bytes [{}]", self.constants.kernels, printable(&formats))?;
         let setup = &self.setups[0].name;
         match self.largest_need(0) {
+            Some(need) if need.grows => {
+                writeln!(out, "arena    {} bytes ({setup}) {GROWS}", need.arena)?
+            }
             Some(need) => writeln!(out, "arena    {} bytes ({setup})", need.arena)?,
             None => writeln!(out, "arena    unknown")?,
         }
@@ -102,8 +107,8 @@ impl Export<'_> {
                     for bytes in [need.arena, need.runtime(), need.tensors, need.scratch] {
                         write!(out, " {bytes:10}")?;
                     }
-                    if need.repeated > need.arena {
-                        write!(out, "  (it keeps state: {} for repeated calls)", need.repeated)?;
+                    if need.grows {
+                        write!(out, "  {GROWS}")?;
                     }
                     writeln!(out)?;
                 }
@@ -134,7 +139,8 @@ fn need_json(need: &Need) -> Value {
         "runtime_bytes": need.runtime(),
         "tensor_bytes": need.tensors,
         "scratch_bytes": need.scratch,
-        "repeated_arena_bytes": need.repeated,
+        "repeated_arena_bytes": need.arena,
+        "grows": need.grows,
     })
 }
 
