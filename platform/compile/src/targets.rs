@@ -78,6 +78,14 @@ impl Targets {
         if is_static && !names.contains_key(&Backend::Cpu) {
             return Err(Error::Options("--static_kernels needs --driver=cpu".into()));
         }
+        if is_static && names.len() > 1 {
+            // One object needs linked executables, which several backends cannot have.
+            return Err(Error::Options(
+                "--static_kernels is for the cpu driver alone: compile the others to a module of \
+                 their own"
+                    .into(),
+            ));
+        }
         let mut ignored = Vec::new();
         for target in targets {
             let (backend, name) = owner(&target.trim().to_lowercase(), backends)?;

@@ -313,6 +313,7 @@ fn mistakes_show_before_any_tool_runs() {
         ("add.mlir -o absent/m.vmfb", 1, "cannot write absent/m.vmfb"),
         ("add.mlir -o .", 1, "it is a folder"),
         ("add.mlir -o k.h --static_kernels=k.o", 2, "another of the outputs"),
+        ("add.mlir -o m.vmfb --driver=vmla,cpu --static_kernels=k.o", 2, "cpu driver alone"),
         ("add.mlir -o m.vmfb --driver=tpu", 2, "vmla, cpu, cuda, vulkan"),
         ("add.mlir -o m.vmfb --target=sm_86", 2, "add cuda to --driver"),
         ("add.mlir -o m.vmfb --driver=cpu --target=wasm32", 2, "--static_kernels"),
