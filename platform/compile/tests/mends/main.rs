@@ -9,4 +9,5 @@ mod nearest_resize;
 mod overlapping_writes;
 mod quantize;
 mod tables;
+mod tolerance;
 mod unsigned_results;
