@@ -125,6 +125,7 @@ fn digest(compiler: &Compiler, job: &Job<'_>) -> Result<String, Error> {
     let (flags, version) = (job.compiler_flags(Path::new("")), env!("CARGO_PKG_VERSION"));
     let model = description::of_job(job);
     add(format!("{version} {flags:?} {:?} {model}", job.recipe).as_bytes());
+    add(job.recorded_name().unwrap_or_default().as_bytes());
     add(&job.source.rewrite(&job.shapes)?);
     for file in job.source.weight_files() {
         add(&checksum(&file).context(file.display())?);

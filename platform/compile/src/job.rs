@@ -1,9 +1,10 @@
 //! What to make of a model, and what comes of it.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::{Backend, Error, Shapes, Source, Targets};
+use crate::{Backend, Error, Format, Shapes, Source, Targets};
 
 const COMMON_FLAGS: [&str; 3] = [
     // By default f64 becomes f32, even in the signature.
@@ -46,6 +47,7 @@ pub enum Recipe {
         without: Vec<String>,
     },
     /// What `iree-compile` makes with the targets' flags and the job's own, faults included.
+    /// For MLIR, any paths in those flags must be absolute.
     Plain,
 }
 
@@ -83,6 +85,13 @@ impl<'s> Job<'s> {
     pub fn with_shapes(source: &'s Source, targets: Targets, shapes: Shapes) -> Self {
         let recipe = Recipe::default();
         Self { source, shapes, targets, recipe, external_weights: false, flags: Vec::new() }
+    }
+
+    /// The name that the module records for its MLIR source, as that of a plain compiler does.
+    pub(crate) fn recorded_name(&self) -> Option<Cow<'_, str>> {
+        let is_recorded =
+            matches!(self.recipe, Recipe::Plain) && self.source.format() == Format::Mlir;
+        self.source.file_name().filter(|_| is_recorded)
     }
 
     /// The value of one of the job's own flags.

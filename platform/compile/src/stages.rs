@@ -124,7 +124,9 @@ impl Stages<'_> {
         let (words, input) = (shell_words::join(&flags), shell_words::quote(&program));
         self.compiler.observer.detail(&format!("+ {COMPILER} - {words} < {input}"));
         let seconds = self.compiler.time_limit.map(|limit| limit.as_secs().max(1));
-        let arguments = json!({"program": program, "flags": flags, "seconds": seconds});
+        let name = self.job.recorded_name();
+        let arguments =
+            json!({"program": program, "name": name, "flags": flags, "seconds": seconds});
         self.demand::<()>("compile", arguments).map(|()| output)
     }
 

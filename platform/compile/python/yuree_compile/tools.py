@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -109,15 +110,19 @@ def mend(model: dict[str, Any], phase: str, program: str, mended: str) -> list[s
 
 
 @request
-def compile(program: str, flags: list[str], seconds: int | None) -> None:
+def compile(program: str, name: str | None, flags: list[str], seconds: int | None) -> None:
     from iree.compiler.tools.binaries import find_tool
 
-    command = [find_tool("iree-compile"), "-", *flags]
+    # The compiler records any path that it is given, in source maps and in GPU kernels.
+    folder = Path(program).with_name("named") if name else None
+    if folder and name:
+        folder.mkdir()
+        shutil.copyfile(program, folder / name)
+    command = [find_tool("iree-compile"), name or "-", *flags]
     if seconds and os.name == "posix":
         command = ["/bin/sh", "-c", f'ulimit -t {seconds} && exec "$@"', "sh", *command]
-    # Given a path, the compiler would record it in GPU kernels.
     with Path(program).open("rb") as source, compilers_lock:
-        compilers[:] = [subprocess.Popen(command, stdin=source)]
+        compilers[:] = [subprocess.Popen(command, stdin=source, cwd=folder)]
     status = compilers[0].wait()
     if status:
         raise ToolError(f"exit status: {status}" if status > 0 else signal.Signals(-status).name)

@@ -150,6 +150,10 @@ impl Source {
         &self.interface.operators
     }
 
+    pub(crate) fn file_name(&self) -> Option<Cow<'_, str>> {
+        self.path.file_name().map(|name| name.to_string_lossy())
+    }
+
     /// The folder that its weight files are relative to.
     pub(crate) fn folder(&self) -> PathBuf {
         self.path.with_file_name(".")
