@@ -1,6 +1,7 @@
-"""Writes the TensorFlow Lite models that show each fault into the current folder."""
+"""Writes the models that show each fault into the current folder."""
 
 import numpy as np
+import onnx
 from tflite_writer import Model, Node, i32, ints
 
 FULLY_CONNECTED, LOGISTIC, CAST, RESIZE_NEAREST_NEIGHBOR, QUANTIZE = 9, 14, 53, 97, 114
@@ -59,7 +60,25 @@ def resizes() -> None:
     model.save("resizes.tflite", [image], *results)
 
 
+ONNX_GRAPHS = {
+    "float8": """(float[3] x) => (float[3] y) {
+        like = Constant<value = float8e4m3fn[1] {0}>()
+        narrow = CastLike(x, like)
+        y = Cast<to = 1>(narrow)
+    }""",
+    "pad": "(float[3] x, int64[2] pads) => (float[1] y) { y = Pad(x, pads) }",
+    "lstm": """(float[2, 1, 1] x, int32[1] lengths) => (float[2, 1, 1, 1] y) {
+        weights = Constant<value = float[1, 4, 1] {1, 1, 1, 1}>()
+        y = LSTM<hidden_size = 1>(x, weights, weights, "", lengths)
+    }""",
+    "resigned": "(uint8[2] x) => (int8[2] y) { y = Cast<to = 3>(x) }",
+}
+
+
 if __name__ == "__main__":
+    for name, graph in ONNX_GRAPHS.items():
+        text = f'<ir_version: 10, opset_import: ["": 21]> main {graph}'
+        onnx.save(onnx.parser.parse_model(text), f"{name}.onnx")
     layers()
     conversions()
     resizes()

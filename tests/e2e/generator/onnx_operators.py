@@ -178,6 +178,18 @@ def gemm(g: Graph, name: str, x: Tensor) -> Tensor:
     return g.apply(name, operands, x.like(), transA=left, transB=right, **factors)
 
 
+def recurrent(g: Graph, name: str, x: Tensor, gates: int) -> Tensor:
+    direction, hidden = g.pick("forward", "reverse", "bidirectional"), g.between(2, 5)
+    rows = (1 + (direction == "bidirectional"), gates * hidden)
+    operands: list[Tensor | None] = [x]
+    operands += [g.weights((*rows, it), it, FLOAT) for it in (x.shape[2], hidden)]
+    operands.append(g.pick(None, g.weights((rows[0], 2 * rows[1]), 1, FLOAT)))
+    operands += [None, g.pick(None, g.filled(x.like((rows[0], x.shape[1], hidden))))]
+    options = {"direction": direction, "hidden_size": hidden}
+    options |= {"linear_before_reset": g.pick(0, 1)} if name == "GRU" else {}
+    return g.pick(*g.apply_many(name, operands, [x.like(), x.like()], **options))
+
+
 def pool(g: Graph, name: str, x: Tensor, **choices: Sequence[object]) -> Tensor:
     options = window(g, x, dilates=name != "LpPool")
     options |= {key: g.pick(*values) for key, values in choices.items()}
@@ -390,6 +402,10 @@ OPERATORS = [
     Row("MatMul", (*FLOATS, "int32", "uint32", INT64), matmul),
     *(Row(name, BYTES, matmul) for name in ("MatMulInteger", "QLinearMatMul")),
     Row("Det", [FLOAT], determinant),
+    *(
+        Row(name, [FLOAT], partial(recurrent, gates=gates), rank=3)
+        for name, gates in {"RNN": 1, "GRU": 3, "LSTM": 4}.items()
+    ),
     Row("Gemm", FLOATS[:2], gemm, rank=2),
     Ordering("MaxPool", (FLOAT, *BYTES), pool),
     Row("AveragePool", [FLOAT], partial(pool, count_include_pad=[0, 1])),

@@ -35,6 +35,7 @@ mends! {
     bilinear_resize: Vmla "tflite-qint16-RESIZE_BILINEAR.corners",
     casts: Vmla "tflite-float32-CAST.int32",
     clip: Vmla "onnx-uint8-Clip",
+    determinant: Vmla "onnx-float32-Det",
     float_remainder: Vmla "onnx-float32-Mod.fmod",
     floor_division: Vmla "tflite-float32-FLOOR_MOD",
     grid_sample: Vmla "onnx-float32-GridSample.linear",
@@ -42,6 +43,7 @@ mends! {
     inverse_hyperbolics: Cpu "onnx-float32-Asinh",
     log_softmax: Vmla "tflite-float32-LOG_SOFTMAX",
     log_sum_exp: Cpu "onnx-float32-ReduceLogSumExp",
+    nan_extremes: Vmla "onnx-float32-Max",
     negative_bases: Cpu "onnx-float64-Pow",
     negative_indices: Cpu "onnx-int32-ScatterElements",
     pool_activations: Vmla "tflite-qint8-MAX_POOL_2D",
@@ -51,6 +53,7 @@ mends! {
     unsigned_bits: Vmla "tflite-uint8-BITWISE_XOR",
     unsigned_operands: Vmla "onnx-uint8-Div",
     wide_shifts: Vmla "onnx-uint32-BitShift.left",
+    zero_norms: Vmla "onnx-float32-LpNormalization",
 }
 
 fn is_needed_and_enough(mend: &str, backend: Backend, model: &str) {

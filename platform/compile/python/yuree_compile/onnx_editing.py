@@ -129,6 +129,21 @@ class Node:
         tensor = self.constants.get(self.proto.input[operand]) if self.has(operand) else None
         return numpy_helper.to_array(tensor) if tensor and not tensor.external_data else None
 
+    def is_data(self, operand: int) -> bool:
+        """Whether it may depend on the elements of an input, and not just on sizes."""
+        makers = {name: node for node in self.parent.node for name in node.output}
+        waiting, seen = [self.proto.input[operand]] if self.has(operand) else [], {""}
+        while waiting:
+            name = waiting.pop()
+            if name in seen or name in self.constants:
+                continue
+            seen.add(name)
+            if name not in makers or any(it.HasField("g") for it in makers[name].attribute):
+                return True
+            if makers[name].op_type not in ("Shape", "Size"):
+                waiting += makers[name].input
+        return False
+
     def refusal(self, which: str, way_out: str = "export the model without it") -> Refusal:
         return Refusal(f"IREE compiles ONNX's {self.operator} {which} wrongly\n{way_out}")
 

@@ -6,6 +6,7 @@ mod i48_constants;
 mod nan_comparisons;
 mod narrow_integers;
 mod nearest_resize;
+mod onnx_corners;
 mod overlapping_writes;
 mod quantize;
 mod tables;
