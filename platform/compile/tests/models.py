@@ -61,8 +61,7 @@ def resizes() -> None:
 
 
 ONNX_GRAPHS = {
-    "float8": """(float[3] x) => (float[3] y) {
-        like = Constant<value = float8e4m3fn[1] {0}>()
+    "float8": """(float[3] x, float8e4m3fn[1] like) => (float[3] y) {
         narrow = CastLike(x, like)
         y = Cast<to = 1>(narrow)
     }""",

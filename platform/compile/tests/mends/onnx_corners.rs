@@ -9,15 +9,15 @@ const VMLA: &[Backend] = &[Backend::Vmla];
 #[test]
 fn a_cast_to_an_8_bit_float_saturates() {
     let Some(source) = model("float8.onnx") else { return };
-    let (inputs, expected) = (tensor("3xf32", [1.0, 1e6, -500.0]), tensor("3xf32", [1, 448, -448]));
-    assert_mends("cast_saturation", &source, VMLA, &[inputs], &[expected]);
+    let inputs = [tensor("3xf32", [1.0, 1e6, -500.0]), tensor("1xf8E4M3FN", [0])];
+    assert_mends("cast_saturation", &source, VMLA, &inputs, &[tensor("3xf32", [1, 448, -448])]);
 }
 
 #[test]
 fn a_pad_may_crop_more_than_there_is() {
     let Some(source) = model("pad.onnx") else { return };
     let inputs = [tensor("3xf32", [1, 2, 3]), tensor("2xi64", [-4, 2])];
-    assert_mends("deep_crops", &source, VMLA, &inputs, &[tensor("1xf32", [0])]);
+    assert_mends("negative_pads", &source, VMLA, &inputs, &[tensor("1xf32", [0])]);
 }
 
 #[test]

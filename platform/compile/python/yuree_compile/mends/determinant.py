@@ -48,7 +48,13 @@ def eliminate_with_pivots(graph: Graph, model: Model) -> None:
         node.replace(
             f"matrix0 = Identity(x0) {steps} y0 = Squeeze(product{rows}, last_two)",
             **{f"at{k}": [k] for k in range(rows)},
-            **{"minus_one": -1, "zero": 0, "one": 1, "two": 2, "product0": 1},
-            **{"rows": np.arange(rows)[:, None], "unused0": np.ones((rows, 1), bool)},
-            **{"down": [-2], "last_two": [-2, -1]},
+            minus_one=-1,
+            zero=0,
+            one=1,
+            two=2,
+            product0=1,
+            rows=np.arange(rows)[:, None],
+            unused0=np.ones((rows, 1), bool),
+            down=[-2],
+            last_two=[-2, -1],
         )
