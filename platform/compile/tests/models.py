@@ -70,13 +70,33 @@ ONNX_GRAPHS = {
         weights = Constant<value = float[1, 4, 1] {1, 1, 1, 1}>()
         y = LSTM<hidden_size = 1>(x, weights, weights, "", lengths)
     }""",
+    "loss": """(float[2, 2] x, int64[2] classes, float[2] weights) => (float y) {
+        y = SoftmaxCrossEntropyLoss(x, classes, weights)
+    }""",
+    "mean": """(int64[1] x, int64[2] places, int64[2] updates) => (int64[1] y) {
+        y = ScatterElements<reduction = "mean">(x, places, updates)
+    }""",
+    "depth": """(float[1, 2, 2, 2] x) => (float[1, 8, 1, 1] y) {
+        y = SpaceToDepth<blocksize = 2, mode = "CRD">(x)
+    }""",
+    "scan": """(float[1, 1] start, float[1, 2, 1] x) => (float[1, 1] y) {
+        y = Scan<num_scan_inputs = 1, body = step (float[1] a, float[1] b) => (float[1] sum) {
+            sum = Add(a, b)
+        }>("", start, x)
+    }""",
+    "boxes": """(float[1, 2, 4] boxes, float[1, 1, 2] scores) => (int64[kept, 3] y) {
+        most = Constant<value = int64[1] {2}>()
+        half = Constant<value = float[1] {0.5}>()
+        y = NonMaxSuppression(boxes, scores, most, half, half)
+    }""",
     "resigned": "(uint8[2] x) => (int8[2] y) { y = Cast<to = 3>(x) }",
 }
 
 
 if __name__ == "__main__":
     for name, graph in ONNX_GRAPHS.items():
-        text = f'<ir_version: 10, opset_import: ["": 21]> main {graph}'
+        opset = {"scan": 8, "mean": 29, "depth": 28}.get(name, 21)
+        text = f'<ir_version: 10, opset_import: ["": {opset}]> main {graph}'
         onnx.save(onnx.parser.parse_model(text), f"{name}.onnx")
     layers()
     conversions()

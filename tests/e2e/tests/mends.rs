@@ -45,7 +45,6 @@ mends! {
     log_sum_exp: Cpu "onnx-float32-ReduceLogSumExp",
     nan_extremes: Vmla "onnx-float32-Max",
     negative_bases: Cpu "onnx-float64-Pow",
-    negative_indices: Cpu "onnx-int32-ScatterElements",
     pool_activations: Vmla "tflite-qint8-MAX_POOL_2D",
     quantised_sum: Vmla "tflite-qint16-SUM",
     relu_of_infinity: Vmla "tflite-float32-RELU",

@@ -24,15 +24,13 @@ class Graph:
         self.proto: Proto = onnx.load(file, load_external_data=False)
         if self.proto.functions:
             self.proto = onnx.inliner.inline_local_functions(self.proto)
+        versions = [it.version for it in self.proto.opset_import if it.domain in STANDARD_DOMAINS]
+        # The file's own. The nodes are of `least_opset` or later.
+        self.opset = int(max(versions, default=least_opset))
         if self.opset < least_opset:
             self.proto = onnx.version_converter.convert_version(self.proto, least_opset)
         self.edits = 0
         self.has_types = False
-
-    @property
-    def opset(self) -> int:
-        versions = [it.version for it in self.proto.opset_import if it.domain in STANDARD_DOMAINS]
-        return int(max(versions, default=2**31))
 
     def find(self, *operators: str) -> list["Node"]:
         """The nodes of those operators, or all nodes, in subgraphs too."""

@@ -21,6 +21,47 @@ fn a_pad_may_crop_more_than_there_is() {
 }
 
 #[test]
+fn a_weighted_loss_is_divided_by_its_weights() {
+    let Some(source) = model("loss.onnx") else { return };
+    // The softmax of each row is 1 and 0, so the losses are 0 and 200.
+    let logits = tensor("2x2xf32", [200, 0, 200, 0]);
+    let inputs = [logits, tensor("2xi64", [0, 1]), tensor("2xf32", [0.75, 0.25])];
+    assert_mends("weighted_losses", &source, VMLA, &inputs, &[tensor("f32", [50])]);
+}
+
+#[test]
+fn a_scattered_mean_rounds_down() {
+    let Some(source) = model("mean.onnx") else { return };
+    let inputs = [tensor("1xi64", [-2]), tensor("2xi64", [0, 0]), tensor("2xi64", [-3, -3])];
+    assert_mends("scattered_mean", &source, VMLA, &inputs, &[tensor("1xi64", [-3])]);
+}
+
+#[test]
+fn space_to_depth_can_keep_each_channel_together() {
+    let Some(source) = model("depth.onnx") else { return };
+    let (image, depths) = (tensor("1x2x2x2xf32", 0..8), tensor("1x8x1x1xf32", 0..8));
+    assert_mends("depth_order", &source, VMLA, &[image], &[depths]);
+}
+
+#[test]
+fn a_box_below_the_score_threshold_is_dropped() {
+    let Some(source) = model("boxes.onnx") else { return };
+    let boxes = tensor("1x2x4xf32", [0, 0, 1, 1, 2, 2, 3, 3]);
+    let inputs = [boxes, tensor("1x1x2xf32", [0.1, 0.9])];
+    assert_mends("score_threshold", &source, VMLA, &inputs, &[tensor("1x3xi64", [0, 0, 1])]);
+}
+
+#[test]
+fn a_scan_with_a_batch_axis_is_refused() {
+    let Some(source) = model("scan.onnx") else { return };
+    assert!(compile(&source, Backend::Vmla, &[]).unwrap_err().to_string().contains("opset 8"));
+
+    let module = compile(&source, Backend::Vmla, &["batched_scan"]).unwrap();
+    let inputs = [tensor("1x1xf32", [1]), tensor("1x2x1xf32", [2, 3])];
+    assert!(call(&module, Backend::Vmla, &inputs).is_err(), "the mend is not needed");
+}
+
+#[test]
 fn an_lstm_with_lengths_is_refused() {
     let Some(source) = model("lstm.onnx") else { return };
     let refusal = compile(&source, Backend::Vmla, &[]).unwrap_err();
