@@ -60,6 +60,9 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
         Ok(command)
     };
     compiled("platform/c/tests/api.c", &[])?.run()?;
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        compiled("platform/c/tests/own_libm.c", &[])?.run()?;
+    }
     if drivers.contains("cpu") {
         let (tools, model) = (Tools::install(workspace)?, workspace.root().join(DIGITS));
         let folder = static_kernels::compile(workspace, &tools, &model, "generic")?;

@@ -38,6 +38,10 @@ impl Target {
         !self.is_wasm() && (self.has("unix") || self.has("windows"))
     }
 
+    pub fn is_elf(&self) -> bool {
+        !self.is_wasm() && !self.has("windows") && !self.is_one_of("vendor", &["apple"])
+    }
+
     pub fn is_wasm(&self) -> bool {
         self.is_one_of("family", &["wasm"])
     }
@@ -149,6 +153,12 @@ fn rust_source() -> Result<PathBuf> {
         source.display()
     );
     Ok(source)
+}
+
+/// One of the programs that come with rustc, such as its linker.
+pub fn toolchain_program(name: &str) -> Result<PathBuf> {
+    let libraries = rustc().arg("--print=target-libdir").read()?;
+    Ok(Path::new(libraries.trim()).with_file_name("bin").join(name))
 }
 
 fn host_triple() -> Result<String> {

@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::build::product;
 use crate::cross::Target;
 use crate::drivers::Drivers;
+use crate::private_symbols;
 use crate::workspace::Workspace;
 
 pub const FOLDER: &str = "platform/c";
@@ -37,7 +38,11 @@ impl Library<'_> {
         if !self.target.is_hosted() {
             cargo.arg("--config=profile.release.opt-level='s'");
         }
-        Ok(vec![product(&mut cargo)?, workspace.root().join(HEADER)])
+        let mut archive = product(&mut cargo)?;
+        if self.target.is_elf() {
+            archive = private_symbols::copy_with_own_names(&archive)?;
+        }
+        Ok(vec![archive, workspace.root().join(HEADER)])
     }
 
     pub fn cargo(&self, workspace: &Workspace, subcommand: &str) -> Result<Command> {

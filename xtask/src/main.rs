@@ -17,6 +17,7 @@ mod library;
 mod markdown;
 mod models;
 mod package;
+mod private_symbols;
 mod process;
 mod size;
 mod static_kernels;
