@@ -14,7 +14,8 @@ pub struct Fuel(Cell<u64>);
 
 impl Fuel {
     /// Pays for work, and says whether any fuel is left.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn spend(&self, units: u64) -> bool {
         let left = self.0.get().saturating_sub(units);
         self.0.set(left);

@@ -46,6 +46,11 @@ impl Shape {
         self.dims.iter().take(self.rank as usize).map(|&dim| dim as usize)
     }
 
+    /// The size of dimension `axis`, if there is one.
+    pub fn dim(&self, axis: usize) -> Option<usize> {
+        self.dims.get(axis).filter(|_| axis < self.rank as usize).map(|&dim| dim as usize)
+    }
+
     /// The number of elements, or `u64::MAX` if it is more than that.
     pub fn element_count(&self) -> u64 {
         self.dims().fold(1, |count, dim| count.saturating_mul(dim as u64))

@@ -79,11 +79,11 @@ impl Display for Error {
             Self::TensorMismatch { input, expected, given } => {
                 write!(f, "{input} must be {expected}, but is {given}")
             }
-            Self::SizeMismatch { dimension, inputs: [first, second], sizes: [one, other] } => {
+            Self::SizeMismatch { dimension, first, expected, index, given } => {
                 write!(
                     f,
-                    "the dimension `{dimension}` is {one} in input {first}, but {other} in input \
-                     {second}: give both the same size"
+                    "the dimension `{dimension}` is {expected} in input {first}, but {given} in input \
+                     {index}: give both the same size"
                 )
             }
             Self::RankTooLow { least, given } => {

@@ -128,10 +128,14 @@ pub enum Error {
     SizeMismatch {
         /// The name.
         dimension: Text<62>,
-        /// The positions of the two inputs.
-        inputs: [usize; 2],
-        /// The size that each has.
-        sizes: [usize; 2],
+        /// The position of the first input that has it.
+        first: usize,
+        /// Its size there.
+        expected: usize,
+        /// The position of the input that differs.
+        index: usize,
+        /// Its size there.
+        given: usize,
     },
     /// A tensor has fewer dimensions than the function reads.
     RankTooLow {

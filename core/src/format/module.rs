@@ -367,8 +367,11 @@ impl<'a> Export<'a> {
 
     /// The type of each input that a caller gives.
     pub fn arguments(&self) -> impl Iterator<Item = ValueType> + use<'a> {
-        let fences = if self.takes_fences() { 2 } else { 0 };
-        self.signature.argument_types().take(self.signature.arguments.len() - fences)
+        self.signature.argument_types().take(self.argument_count())
+    }
+
+    pub(crate) fn argument_count(&self) -> usize {
+        self.signature.arguments.len() - if self.takes_fences() { 2 } else { 0 }
     }
 
     /// The type of each result.
@@ -389,7 +392,7 @@ impl<'a> Export<'a> {
     }
 
     /// Whether the last two arguments are fences to wait for and to signal, which the runtime adds.
-    pub(crate) fn takes_fences(&self) -> bool {
+    fn takes_fences(&self) -> bool {
         self.signature.arguments.ends_with(b"rr")
             && self.attribute_bytes("iree.abi.model") == Some(b"coarse-fences")
     }

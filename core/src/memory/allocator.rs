@@ -107,8 +107,10 @@ impl<'a> Allocator<'a> {
         while let Some(list) = self.lists.get(classes.trailing_zeros() as usize) {
             classes &= classes - 1;
             let next = |&at: &u32| Some(blocks.word(at + NEXT).get()).filter(|&it| it != NONE);
-            let last = core::iter::successors(Some(list.get()), next).take(MOST_SORTED).last();
-            let mut at = last.filter(|it| next(it).is_none()).unwrap_or(NONE);
+            let (mut at, mut length) = (list.get(), 1);
+            while let Some(later) = next(&at).filter(|_| length < MOST_SORTED) {
+                (at, length) = (later, length + 1);
+            }
             // From the back, so that each block is moved into a part that is sorted.
             while at != NONE {
                 let previous = blocks.word(at + PREVIOUS).get();

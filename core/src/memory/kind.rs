@@ -14,14 +14,12 @@ macro_rules! kinds {
 
             /// The kind that a module's type table calls `name`.
             pub(crate) fn named(name: &str) -> Self {
-                const NAMES: &[&str] = &[$($name),*];
-                let name = name.strip_prefix('!').unwrap_or(name);
-                let end = name.bytes().position(|byte| byte == b'<').unwrap_or(name.len());
-                match name.get(..end) {
-                    Some("vm.ref" | "vm.variant") => Self::ANY,
-                    name => NAMES.iter().position(|&known| Some(known) == name)
-                        .map_or(Self::FOREIGN, |code| Self(code as u8)),
-                }
+                // In one string, which takes less flash than a slice for each. The first two mean any.
+                const NAMES: &str = concat!("vm.ref vm.variant", $(" ", $name),*);
+                let name = name.as_bytes().strip_prefix(b"!").unwrap_or(name.as_bytes());
+                let name = name.split(|&byte| byte == b'<').next();
+                let position = NAMES.as_bytes().split(|&byte| byte == b' ').position(|known| Some(known) == name);
+                position.map_or(Self::FOREIGN, |position| Self(position.saturating_sub(2) as u8))
             }
         }
     };

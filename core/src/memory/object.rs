@@ -10,7 +10,7 @@ use core::mem::ManuallyDrop;
 use bytemuck::Pod;
 
 use super::span::cast_cells;
-use super::{Kind, Store};
+use super::{Kind, Span, Store};
 use crate::{Error, Fault};
 
 /// The count, then the kind with the number of slots above it.
@@ -68,9 +68,28 @@ impl<'s> Store<'s> {
         extra: u64,
         slots: usize,
     ) -> Result<Owned<'s, T>, Fault> {
+        if cfg!(target_os = "none") {
+            return self
+                .create_from(T::KIND, bytemuck::bytes_of(&record), extra, slots)
+                .map(Owned::assume);
+        }
         let object = self.allocate(T::KIND, extra.saturating_add(size_of::<R>() as u64), slots)?;
         object.record().set(record);
         Ok(object.assume())
+    }
+
+    /// One copy of [`Store::create`] for all records, which saves flash.
+    #[inline(never)]
+    fn create_from(
+        &'s self,
+        kind: Kind,
+        record: &[u8],
+        extra: u64,
+        slots: usize,
+    ) -> Result<Owned<'s, Object<'s>>, Fault> {
+        let object = self.allocate(kind, extra.saturating_add(record.len() as u64), slots)?;
+        Span::of_cells(object.array::<u8>(0, record.len())).copy_from(Span::constant(record))?;
+        Ok(object)
     }
 
     /// Every object in the arena.

@@ -20,7 +20,7 @@ pub(super) struct Callee<'a> {
 impl<'a> Callee<'a> {
     #[inline(always)]
     pub fn new(export: Export<'a>) -> Self {
-        let input_count = export.arguments().count();
+        let input_count = export.argument_count();
         Self { export, input_count, named_dims: export.inputs_with_named_dims() }
     }
 
@@ -56,13 +56,19 @@ fn check_named_sizes(
     let mut first_seen = [None; limits::NAMED_DIMENSIONS];
     named_dims(stored, |input, axis, name| {
         let tensor = inputs.get(input).and_then(Value::tensor_type);
-        let size = tensor.and_then(|tensor| tensor.shape.dims().nth(axis));
+        let size = tensor.and_then(|tensor| tensor.shape.dim(axis));
         let Some((size, seen)) = size.zip(first_seen.get_mut(name)) else { return Ok(()) };
         match *seen.get_or_insert((input as u16, size as u32)) {
             (first, wanted) if wanted as usize != size => Err(Error::SizeMismatch {
-                dimension: Text::new(export.dimension_name(name)),
-                inputs: [first.into(), input],
-                sizes: [wanted as usize, size],
+                dimension: Text::new(if cfg!(feature = "messages") {
+                    export.dimension_name(name)
+                } else {
+                    &[]
+                }),
+                first: first.into(),
+                expected: wanted as usize,
+                index: input,
+                given: size,
             }),
             _ => Ok(()),
         }

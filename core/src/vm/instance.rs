@@ -155,7 +155,7 @@ impl<'s> Instance<'s> {
         Span::of_cells(self.0.array::<u8>(Tables::of(module).globals, length))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub(super) fn ref_global(self, index: u32) -> Result<Slot<'s>, Fault> {
         let globals = self.0.slots().skip(FIRST_GLOBAL);
         let exists = (index as usize) < globals.iter().len();

@@ -61,7 +61,7 @@ pub fn rank(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
 /// Functions read dynamic sizes before they check the rank, so a wrong rank shows up here.
 pub fn dim(_: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result<u64, Fault> {
     let (given, axis) = (view.tensor_type(), axis as usize);
-    match given.shape.dims().nth(axis) {
+    match given.shape.dim(axis) {
         Some(size) => Ok(size as u64),
         None => {
             Err(context.store().report(Error::RankTooLow { least: axis.saturating_add(1), given }))

@@ -167,7 +167,7 @@ impl<'s> Machine<'s> {
     }
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline)]
 fn put_checked<'s>(slot: Slot<'s>, kind: Kind, value: Ref<'s>) -> Result<(), Fault> {
     if value.as_ref().is_some_and(|object| !kind.admits(object.kind())) {
         return Err(Fault::WrongType);

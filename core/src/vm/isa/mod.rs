@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod decode;
+mod division;
 mod math;
 mod scalar;
 mod table;

@@ -8,8 +8,8 @@ use super::Field::{
     self, Cases, Choices, Edge, Function, Global, Immediate, In, Inputs, Out, Outputs, Rodata,
     Segments, Target, Text, Type,
 };
-use super::math;
 use super::scalar::{Float, Scalar, ScalarVisitor};
+use super::{division, math};
 
 pub(super) const F32_PREFIX: u8 = 0xE0;
 pub(super) const F64_PREFIX: u8 = 0xE1;
@@ -289,10 +289,10 @@ instructions! {
         0x2A AddI64 "add.i64" binary(a: i64, b: i64) -> i64 = a.wrapping_add(b);
         0x2B SubI64 "sub.i64" binary(a: i64, b: i64) -> i64 = a.wrapping_sub(b);
         0x2C MulI64 "mul.i64" binary(a: i64, b: i64) -> i64 = a.wrapping_mul(b);
-        0x2D DivI64S "div.i64.s" dividing(a: i64, b: i64) -> i64 = a.wrapping_div(b);
-        0x2E DivI64U "div.i64.u" dividing(a: u64, b: u64) -> u64 = a / b;
-        0x2F RemI64S "rem.i64.s" dividing(a: i64, b: i64) -> i64 = a.wrapping_rem(b);
-        0x30 RemI64U "rem.i64.u" dividing(a: u64, b: u64) -> u64 = a % b;
+        0x2D DivI64S "div.i64.s" dividing(a: i64, b: i64) -> i64 = division::signed(a, b).0;
+        0x2E DivI64U "div.i64.u" dividing(a: u64, b: u64) -> u64 = division::unsigned(a, b).0;
+        0x2F RemI64S "rem.i64.s" dividing(a: i64, b: i64) -> i64 = division::signed(a, b).1;
+        0x30 RemI64U "rem.i64.u" dividing(a: u64, b: u64) -> u64 = division::unsigned(a, b).1;
         0x31 FmaI64 "fma.i64" ternary(a: i64, b: i64, c: i64) -> i64 = a.wrapping_mul(b).wrapping_add(c);
         0x32 NotI32 "not.i32" unary(a: i32) -> i32 = !a;
         0x33 AndI32 "and.i32" binary(a: i32, b: i32) -> i32 = a & b;
@@ -344,7 +344,7 @@ instructions! {
         0xE00B SubF32 "sub.f32" binary(a: f32, b: f32) -> f32 = a - b;
         0xE00C MulF32 "mul.f32" binary(a: f32, b: f32) -> f32 = a * b;
         0xE00D DivF32 "div.f32" binary(a: f32, b: f32) -> f32 = a / b;
-        0xE00E RemF32 "rem.f32" slow_binary(a: f32, b: f32) -> f32 = libm::fmodf(a, b);
+        0xE00E RemF32 "rem.f32" slow_binary(a: f32, b: f32) -> f32 = division::float_remainder(a, b);
         0xE00F FmaF32 "fma.f32" ternary(a: f32, b: f32, c: f32) -> f32 = a * b + c;
         0xE010 AbsF32 "abs.f32" unary(a: f32) -> f32 = a.abs();
         0xE011 NegF32 "neg.f32" unary(a: f32) -> f32 = -a;

@@ -8,11 +8,14 @@
 //! Ranges start at loads, constants and clamps. Whatever else is unknown, and never refused.
 
 mod range;
+mod rules;
 
 use core::cell::Cell;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::isa::{Class, Cursor, Op, Operand, REF_BIT};
-use crate::format::{Function, Module};
+use crate::format::Module;
 use crate::memory::{Kind, Store};
 use crate::{Error, Fault};
 use range::Range;
@@ -26,92 +29,112 @@ pub fn check_narrow_integers<'s>(store: &'s Store<'s>, module: &Module<'_>) -> R
     if !(0..module.type_count()).any(|index| module.type_name(index) == Some("i32")) {
         return Ok(());
     }
-    for function in (0..module.function_count()).filter_map(|index| module.function(index)) {
-        // A first pass with no registers spares most functions the memory for them.
-        let mut walk = Walk { registers: &[], path_start: 0, has_narrow_values: false };
-        walk.misreads(&function);
-        if walk.has_narrow_values {
-            let count = function.code.len().min(function.registers.min(REF_BIT).into());
-            let scratch = store.allocate(Kind::PRIVATE, (count * size_of::<Range>()) as u64, 0)?;
-            if (Walk { registers: scratch.array(0, count), ..walk }).misreads(&function) {
-                return Err(store.report(Error::NarrowIntegers));
+    for index in 0..module.function_count() {
+        let function = module.function(index).ok_or(Fault::OutOfBounds)?;
+        // A first walk with no registers spares most functions the memory for them.
+        let mut count = 0;
+        loop {
+            let bytes = count * size_of::<Register>();
+            let scratch = store.allocate(Kind::PRIVATE, bytes as u64, 0)?;
+            match (Walk { registers: scratch.array(0, count), path_start: 1 }).run(function.code) {
+                Finding::Misread => return Err(store.report(Error::NarrowIntegers)),
+                Finding::NarrowValues if count == 0 => {}
+                _ => break,
             }
+            count = function.code.len().min(function.registers.min(REF_BIT).into()).max(1);
         }
     }
     Ok(())
 }
 
+enum Finding {
+    Nothing,
+    NarrowValues,
+    Misread,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Register {
+    range: Range,
+    /// Where in the function it was set, `u32::MAX` for a constant, and 0 if it was not.
+    position: u32,
+}
+
 struct Walk<'w> {
     /// The numbers of ref registers lie past its end.
-    registers: &'w [Cell<Range>],
+    registers: &'w [Cell<Register>],
     /// The last block that the one before it does not lead to.
     path_start: u32,
-    has_narrow_values: bool,
 }
 
 impl Walk<'_> {
     #[inline(never)]
-    fn misreads(&mut self, function: &Function<'_>) -> bool {
-        let mut cursor = Cursor::new(function.code, 0);
-        let mut has_edge_to = 0;
-        self.path_start = 1;
+    fn run(mut self, code: &[u8]) -> Finding {
+        let (mut cursor, mut finding, mut has_edge_to) =
+            (Cursor::new(code, 0), Finding::Nothing, 0);
         while let Some(op) = cursor.op() {
             let position = cursor.position();
             if op == Op::Block && has_edge_to + 1 != position {
                 self.path_start = position;
             }
-            let (mut inputs, mut count) = ([Range::UNKNOWN; 2], 0);
+            let (mut first, mut last) = (None, None);
             for operand in cursor.operands(op) {
-                match operand {
-                    // Of three operands, the first is a condition, or the result is unknown.
-                    Operand::In(_, register) => inputs = [inputs[1], self.get(register)],
-                    Operand::Immediate(bits) => inputs[1] = Range::constant(op, bits),
+                let range = match operand {
+                    Operand::In(_, register) => self.get(register),
+                    Operand::Immediate(bits) => Range::constant(op, bits),
                     Operand::Out(class, register) => {
-                        let inputs = if count == 1 { [inputs[1]; 2] } else { inputs };
-                        let Some(result) = Range::result(op, inputs) else { return true };
-                        self.has_narrow_values |= result.is_narrow();
-                        self.set(register, result, position);
-                        if class == Class::Wide {
-                            self.set(register + 1, Range::UNKNOWN, position);
+                        let b = last.as_ref().unwrap_or(&Range::UNKNOWN);
+                        let Some(range) = Range::result(op, first.as_ref().unwrap_or(b), b) else {
+                            return Finding::Misread;
+                        };
+                        if range.is_narrow() {
+                            finding = Finding::NarrowValues;
                         }
+                        if class == Class::Wide {
+                            self.forget(register + 1);
+                        }
+                        // Another path may use a register for something else, but constants are
+                        // set on entry.
+                        let position = if range.is_constant() { u32::MAX } else { position };
+                        if let Some(cell) = self.registers.get(usize::from(register)) {
+                            cell.set(Register { range, position });
+                        }
+                        continue;
                     }
-                    Operand::Outputs(list) => list.iter().for_each(|it| self.forget(it)),
+                    Operand::Outputs(list) => {
+                        list.iter().for_each(|it| self.forget(it));
+                        continue;
+                    }
                     Operand::Edge(edge) => {
                         edge.copies().for_each(|(_, to)| self.forget(to));
                         // The nearest block ahead is the only one that can be the next.
-                        if edge.target >= position
-                            && (has_edge_to < position || edge.target < has_edge_to)
-                        {
+                        if edge.target.wrapping_sub(position) < has_edge_to.wrapping_sub(position) {
                             has_edge_to = edge.target;
                         }
+                        continue;
                     }
-                    _ => {}
-                }
-                count += 1;
+                    _ => continue,
+                };
+                // Of three operands, the first is a condition, or the result is unknown.
+                first = last.replace(range);
             }
             if op.ends_block() && cursor.at_padding() {
                 break;
             }
         }
-        false
+        finding
     }
 
-    /// Another path may have used the register for something else, but constants are set on entry.
     fn get(&self, register: u16) -> Range {
-        match self.registers.get(usize::from(register)).map(Cell::get) {
-            Some(range) if range.position >= self.path_start => range,
-            Some(range) if range.position != 0 && range.is_constant() => range,
-            _ => Range::UNKNOWN,
-        }
+        let register = self.registers.get(usize::from(register)).map(Cell::get);
+        register.filter(|it| it.position >= self.path_start).map_or(Range::UNKNOWN, |it| it.range)
     }
 
-    fn set(&self, register: u16, range: Range, position: u32) {
-        if let Some(cell) = self.registers.get(usize::from(register)) {
-            cell.set(Range { position, ..range });
-        }
-    }
-
+    #[inline(never)]
     fn forget(&self, register: u16) {
-        self.set(register, Range::UNKNOWN, 0);
+        if let Some(cell) = self.registers.get(usize::from(register)) {
+            cell.update(|register| Register { position: 0, ..register });
+        }
     }
 }

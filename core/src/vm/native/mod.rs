@@ -38,7 +38,6 @@ mod values;
 use core::cell::Cell;
 use core::task::Poll;
 
-use super::Frame;
 use crate::Fault;
 use crate::format::Import;
 use crate::memory::{Handle, Slot, Store};
@@ -61,22 +60,22 @@ pub trait NativeModule: Send {
 
 /// What a native function can reach besides its arguments.
 #[derive(Clone, Copy)]
-pub struct Context<'s>(Frame<'s>);
+pub struct Context<'s>(&'s Site<'s>);
 
 impl<'s> Context<'s> {
     /// The arena and the fuel.
     pub fn store(self) -> &'s Store<'s> {
-        self.0.object().store()
+        self.0.frame.object().store()
     }
 
     /// A number that is zero at first, and kept while the function gives [`Poll::Pending`].
     pub fn progress(self) -> &'s Cell<u64> {
-        self.0.progress()
+        self.0.frame.progress()
     }
 
     /// A ref that is null at first, and kept while the function gives [`Poll::Pending`].
     pub fn suspended(self) -> Slot<'s> {
-        self.0.suspended()
+        self.0.frame.suspended()
     }
 }
 
@@ -111,7 +110,7 @@ macro_rules! native_functions {
                 let arguments = &mut call.0;
                 $(#[allow(non_snake_case)] let $parameter = $parameter::read(arguments);)*
                 arguments.check()?;
-                let output = self(state, Context(arguments.frame()), $($parameter),*)?;
+                let output = self(state, Context(arguments.site()), $($parameter),*)?;
                 if output.is_pending() {
                     return Ok(Poll::Pending);
                 }

@@ -55,8 +55,8 @@ impl<'s> Arguments<'s> {
         Destinations { site: self.site, next: 0 }
     }
 
-    pub(super) fn frame(&self) -> Frame<'s> {
-        self.site.frame
+    pub(super) fn site(&self) -> &'s Site<'s> {
+        self.site
     }
 
     fn register(&mut self) -> u16 {

@@ -36,7 +36,10 @@ fn sizes_that_share_a_name_must_agree() {
     on_each_runtime(MODULE, |runtime| {
         let (ids, gain) = (tensor(&[1, 2], &[7_u8, 200]), Value::F32(1.0));
         let error = runtime.call("mask", &[ids, gain, tensor(&[1, 3], &[1_u8; 3])]).unwrap_err();
-        assert!(matches!(error, Error::SizeMismatch { inputs: [0, 2], sizes: [2, 3], .. }));
+        assert!(matches!(
+            error,
+            Error::SizeMismatch { first: 0, expected: 2, index: 2, given: 3, .. }
+        ));
         assert!(error.to_string().contains("`sequence length`"), "{error}");
 
         // The first dimension of the mask has no name.
