@@ -89,6 +89,10 @@ ONNX_GRAPHS = {
         half = Constant<value = float[1] {0.5}>()
         y = NonMaxSuppression(boxes, scores, most, half, half)
     }""",
+    "wrap": """(float[3] x) => (float[6] y) {
+        pads = Constant<value = int64[2] {1, 2}>()
+        y = Pad<mode = "wrap">(x, pads)
+    }""",
     "resigned": "(uint8[2] x) => (int8[2] y) { y = Cast<to = 3>(x) }",
 }
 

@@ -242,6 +242,8 @@ def resize(g: Graph, name: str, x: Tensor, mode: str, coordinates: str) -> Tenso
 
 
 def grid_sample(g: Graph, name: str, x: Tensor, mode: str) -> Tensor:
+    # Whether an infinity with no weight makes a NaN is an accident of the kernel.
+    g.keep_cases(x, np.isfinite)
     points = g.random.uniform(-1.6, 1.6, (x.shape[0], 4, 5, 2))
     padding = g.pick("zeros", "zeros", "border", "reflection")
     options = {"mode": mode, "padding_mode": padding, "align_corners": g.pick(0, 1)}

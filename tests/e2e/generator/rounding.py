@@ -4,7 +4,7 @@ One operator's rounding grows or shrinks in the next. So a chain is also run wit
 nudged, and its tolerance is how far that moves the result. A case that moves far has no answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,7 +40,9 @@ class Nudge:
         if not steps or values.dtype.kind not in "iu":
             return values
         limits = np.iinfo(values.dtype)
-        moved = np.clip(values + steps * self.directions(values), limits.min, limits.max)
+        # Its own numbers, so that an operator's `steps` do not change what else is drawn.
+        directions = replace(self, random=np.random.default_rng(self.run)).directions(values)
+        moved = np.clip(values + steps * directions, limits.min, limits.max)
         return np.asarray(moved, values.dtype)
 
 

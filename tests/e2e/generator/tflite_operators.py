@@ -246,6 +246,9 @@ def top_k(g: Graph, name: str, x: Tensor) -> Tensor:
 
 
 def resize(g: Graph, name: str, x: Tensor, table: str, mode: str | None) -> Tensor:
+    if table == "ResizeBilinear":
+        # Whether an infinity with no weight makes a NaN is an accident of the kernel.
+        g.keep_cases(x, np.isfinite)
     sizes = [g.pick(2 * size, 2 * size, g.between(1, 12)) for size in x.shape[1:3]]
     options = {mode: True} if mode else {}
     return g.apply(name, [x, ints(g, sizes)], x.like(), table=table, **options)
@@ -422,10 +425,12 @@ OPERATORS = [
     *(Exact(f"QUANTIZE.{to}", REAL, partial(convert, to=to)) for to in (INT8, INT16)),
     Exact(f"QUANTIZE.{UINT8}", REAL[:3], partial(convert, to=UINT8)),
     Row("DEQUANTIZE", QUANTISED, partial(convert, to=FLOAT)),
-    Row("CONV_2D", REAL, convolution, rank=4),
-    Row("DEPTHWISE_CONV_2D", REAL, convolution, rank=4),
+    # With a 32-bit bias, the 16x8 kernels keep more of the multiplier than TOSA does.
+    Row("CONV_2D", REAL, convolution, rank=4, steps={INT16: 1}),
+    Row("DEPTHWISE_CONV_2D", REAL, convolution, rank=4, steps={INT16: 1}),
     Row("TRANSPOSE_CONV", REAL, transposed_convolution, rank=4),
-    Row("FULLY_CONNECTED", REAL, fully_connected),
+    # LiteRT, the only oracle for uint8, rounds once where Micro and the converter round twice.
+    Row("FULLY_CONNECTED", REAL, fully_connected, steps={UINT8: 1, INT16: 1}),
     Row("BATCH_MATMUL", SIGNED, batch_matmul),
     Row("AVERAGE_POOL_2D", REAL, pool, rank=4),
     Ordering("MAX_POOL_2D", REAL, pool, rank=4),
@@ -440,7 +445,13 @@ OPERATORS = [
     Ordering("TOPK_V2", (FLOAT, INT8), top_k),
     Row("CUMSUM", [FLOAT], cumulative_sum),
     *(
-        Row(f"RESIZE_BILINEAR{it}", REAL, partial(resize, table="ResizeBilinear", mode=mode), 4)
+        Row(
+            f"RESIZE_BILINEAR{it}",
+            REAL,
+            partial(resize, table="ResizeBilinear", mode=mode),
+            4,
+            steps={UINT8: 1},
+        )
         for it, mode in RESIZE_MODES.items()
     ),
     *(

@@ -21,6 +21,15 @@ fn a_pad_may_crop_more_than_there_is() {
 }
 
 #[test]
+fn a_pad_may_wrap_around() {
+    let Some(source) = model("wrap.onnx") else { return };
+    let module = compile(&source, Backend::Vmla, &[]).unwrap();
+    let results = call(&module, Backend::Vmla, &[tensor("3xf32", [1, 2, 3])]).unwrap();
+    assert_eq!(results[0].view().as_slice::<f32>().unwrap(), [3.0, 1.0, 2.0, 3.0, 1.0, 2.0]);
+    assert!(compile(&source, Backend::Vmla, &["wrapped_pads"]).is_err(), "the mend is not needed");
+}
+
+#[test]
 fn a_weighted_loss_is_divided_by_its_weights() {
     let Some(source) = model("loss.onnx") else { return };
     // The softmax of each row is 1 and 0, so the losses are 0 and 200.
