@@ -37,6 +37,7 @@ pub struct BufferRange<'s> {
 }
 
 impl<'s> BufferRange<'s> {
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn whole(buffer: Buffer<'s>) -> Self {
         Self { buffer, offset: 0, length: buffer.len() }
     }

@@ -263,7 +263,8 @@ pub trait Handle<'s>: Copy {
     fn object(self) -> Object<'s>;
 
     /// A new ref to the object.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     fn retain(self) -> Owned<'s, Self> {
         self.object().header(0).update(|count| count + 1);
         Owned(self, PhantomData)
@@ -410,7 +411,8 @@ impl<'s> Slot<'s> {
     }
 
     /// Holds `object`, and releases the ref held before.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn put<T: Handle<'s>>(self, object: Option<Owned<'s, T>>) {
         let old = self.take();
         self.cell.set(object.map_or(NULL, |object| ManuallyDrop::new(object).0.object().at));

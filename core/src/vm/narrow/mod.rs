@@ -31,26 +31,13 @@ pub fn check_narrow_integers<'s>(store: &'s Store<'s>, module: &Module<'_>) -> R
     }
     for index in 0..module.function_count() {
         let function = module.function(index).ok_or(Fault::OutOfBounds)?;
-        // A first walk with no registers spares most functions the memory for them.
-        let mut count = 0;
-        loop {
-            let bytes = count * size_of::<Register>();
-            let scratch = store.allocate(Kind::PRIVATE, bytes as u64, 0)?;
-            match (Walk { registers: scratch.array(0, count), path_start: 1 }).run(function.code) {
-                Finding::Misread => return Err(store.report(Error::NarrowIntegers)),
-                Finding::NarrowValues if count == 0 => {}
-                _ => break,
-            }
-            count = function.code.len().min(function.registers.min(REF_BIT).into()).max(1);
+        let count = function.code.len().min(function.registers.min(REF_BIT).into());
+        let scratch = store.allocate(Kind::PRIVATE, (count * size_of::<Register>()) as u64, 0)?;
+        if (Walk { registers: scratch.array(0, count), path_start: 1 }).misreads(function.code) {
+            return Err(store.report(Error::NarrowIntegers));
         }
     }
     Ok(())
-}
-
-enum Finding {
-    Nothing,
-    NarrowValues,
-    Misread,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,9 +57,8 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     #[inline(never)]
-    fn run(mut self, code: &[u8]) -> Finding {
-        let (mut cursor, mut finding, mut has_edge_to) =
-            (Cursor::new(code, 0), Finding::Nothing, 0);
+    fn misreads(mut self, code: &[u8]) -> bool {
+        let (mut cursor, mut has_edge_to) = (Cursor::new(code, 0), 0);
         while let Some(op) = cursor.op() {
             let position = cursor.position();
             if op == Op::Block && has_edge_to + 1 != position {
@@ -86,11 +72,8 @@ impl Walk<'_> {
                     Operand::Out(class, register) => {
                         let b = last.as_ref().unwrap_or(&Range::UNKNOWN);
                         let Some(range) = Range::result(op, first.as_ref().unwrap_or(b), b) else {
-                            return Finding::Misread;
+                            return true;
                         };
-                        if range.is_narrow() {
-                            finding = Finding::NarrowValues;
-                        }
                         if class == Class::Wide {
                             self.forget(register + 1);
                         }
@@ -116,14 +99,17 @@ impl Walk<'_> {
                     }
                     _ => continue,
                 };
-                // Of three operands, the first is a condition, or the result is unknown.
+                // Of three operands, the first is a condition or a factor.
+                if let (Op::FmaI32, Some(a), Some(b)) = (op, &first, &last) {
+                    last = Range::result(Op::MulI32, a, b);
+                }
                 first = last.replace(range);
             }
             if op.ends_block() && cursor.at_padding() {
                 break;
             }
         }
-        finding
+        false
     }
 
     fn get(&self, register: u16) -> Range {

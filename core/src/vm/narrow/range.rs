@@ -41,10 +41,6 @@ impl Range {
         self.low == self.high
     }
 
-    pub fn is_narrow(self) -> bool {
-        self.sign != 0
-    }
-
     /// What `op` gives for its last two operands, or `None` if it can misread one. A sole operand
     /// stands for both.
     pub fn result(op: Op, a: &Self, b: &Self) -> Option<Self> {
@@ -58,6 +54,12 @@ impl Range {
             Reading::LowBits => true,
             Reading::Signed => is_signed,
             Reading::Unsigned => is_unsigned,
+            Reading::Dividend => {
+                let upper_ones = u32::MAX.checked_div(2 * sign as u32);
+                let divides =
+                    |ones: u32| b.is_constant() && ones.checked_rem(b.low as u32) == Some(0);
+                is_unsigned || (a.is_within(-2 * sign, 4 * sign) && upper_ones.is_some_and(divides))
+            }
             Reading::Alike => is_signed || is_unsigned,
             Reading::IndexLimit => !b.is_known() || b.high < sign,
             Reading::Wrong => false,
@@ -80,8 +82,11 @@ impl Range {
             _ if least < -FAR || most > FAR => return Self::UNKNOWN,
             // A mask is also how a narrower integer is widened, so the result may be a whole word.
             Mask if b.low >= 0 && b.is_constant() => (0, b.high, 0),
-            // A choice of a constant is often a clamp, whose condition is not followed.
-            Select if !a.is_constant() && !b.is_constant() => (least, most, sign),
+            // A choice of a constant is often a clamp, whose condition is not followed. That
+            // condition cannot have read a sign where the upper bits are clear.
+            Select if !(a.is_constant() || b.is_constant()) || (1..=most).contains(&sign) => {
+                (least, most, sign)
+            }
             Add => (a.low + b.low, a.high + b.high, sign),
             Subtract => (a.low - b.high, a.high - b.low, sign),
             Multiply | ShiftLeft if b.is_constant() || effect == Multiply => {
@@ -98,7 +103,9 @@ impl Range {
             ShiftRight if b.is_constant() && (op == Op::ShrI32S || a.low >= 0) => {
                 (a.low >> (b.low & 31), a.high >> (b.low & 31), sign)
             }
-            Bitwise => {
+            Absolute => (0, most.max(-least), sign),
+            Quotient if least < 0 => (0, FAR, sign),
+            Bitwise | Mask if effect == Bitwise || a.low & b.low < 0 => {
                 let bound = (u32::MAX >> (most.max(!least) | 1).leading_zeros()) as i32;
                 (if least < 0 { !bound } else { 0 }, bound, sign)
             }

@@ -11,6 +11,8 @@ pub(super) enum Reading {
     Signed,
     /// Zeros.
     Unsigned,
+    /// Zeros, or else ones if those make a multiple of the divisor, as they do of 3, 5 and 255.
+    Dividend,
     /// Either, if both operands have the same: that keeps their unsigned order.
     Alike,
     /// An index whose sign was extended fails where it is used, unless this clamps it first.
@@ -46,6 +48,9 @@ pub(super) enum Effect {
     ShiftLeft,
     ShiftRight,
     Bitwise,
+    Absolute,
+    /// Its low bits are right, and the rest may be anything.
+    Quotient,
 }
 
 #[derive(Clone, Copy)]
@@ -86,17 +91,19 @@ rules! {
     LowBits Max: MaxF32 MaxI64S;
     LowBits Mask: AndI32;
     LowBits Select: SelectI32;
-    LowBits Add: AddI32;
+    LowBits Add: AddI32 FmaI32;
     LowBits Subtract: SubI32;
     LowBits Multiply: MulI32;
     LowBits ShiftLeft: ShlI32;
     LowBits Bitwise: OrI32 XorI32;
-    Signed Unknown: CmpLtI32S DivI32S RemI32S AbsI32;
+    Signed Unknown: CmpLtI32S DivI32S RemI32S;
+    Signed Absolute: AbsI32;
     Signed Same: ExtI32I64S;
     Signed Min: MinI32S;
     Signed Max: MaxI32S;
     Signed ShiftRight: ShrI32S;
-    Unsigned Unknown: DivI32U RemI32U;
+    Dividend Quotient: DivI32U;
+    Dividend Unknown: RemI32U;
     Unsigned ShiftRight: ShrI32U;
     Alike Unknown: CmpEqI32 CmpNeI32 CmpNzI32 CmpLtI32U;
     Alike Index: ExtI32I64U;

@@ -52,7 +52,12 @@ fn each_producer_and_reader_that_disagree_are_found() {
         "f = cast.si32.f32 count; f = max.f32 f, -128.0; f = min.f32 f, 127.0
          x = cast.f32.si32 f; x = trunc.i32.i8 x; y = max.i32.s x, 0",
         "y = shr.i32.u a, 4",
-        "y = div.i32.u h, 3",
+        "y = div.i32.u h, 7",
+        "x = div.i32.u a, 3; y = max.i32.s x, 0",
+        "x = fma.i32 a, b, a; y = max.i32.s x, 0",
+        "x = and.i32 a, b; y = shr.i32.u x, 1",
+        "x = abs.i32 a; y = max.i32.s x, 5",
+        "x = trunc.i32.i8 w; x = select.i32 count, x, 5; y = max.i32.s x, 0",
         "y = rem.i32.u a, b",
         "y = ctlz.i32 a",
         "i = ext.i32.i64.u a; i = min.i64.s i, 255",
@@ -82,6 +87,9 @@ fn kernels_that_are_right_for_every_value_load() {
         "x = trunc.i32.i8 w; y = shr.i32.u x, 4; y = min.i32.s y, 9",
         "x = max.i32.s w, 0; x = min.i32.s x, 127; x = trunc.i32.i8 x; y = min.i32.s x, 72",
         "x = and.i32 w, 63; x = trunc.i32.i8 x; y = min.i32.s x, 9",
+        // The extended sign adds a multiple of 256 to these quotients, and nothing to the remainder.
+        "y = div.i32.u a, 5; y = div.i32.u h, 255; y = rem.i32.u a, 7",
+        "c = cmp.lt.i32.s a, 0; x = select.i32 c, 0, a; y = shr.i32.u x, 1",
         // A loop's counter, whose range is unknown.
         "x = trunc.i32.i8 count; y = cmp.eq.i32 x, a",
         // An `i4` is widened by shifting.
