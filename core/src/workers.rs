@@ -5,7 +5,7 @@
 /// The numbers of the tasks that one worker is to do.
 pub type Tasks<'t> = &'t mut dyn Iterator<Item = u32>;
 
-/// Threads that a device may spread workgroups over. `yuree_std::ThreadPool` is one.
+/// Threads that a device may spread work over. `yuree_std::ThreadPool` is one.
 ///
 /// # Safety
 /// Devices give each worker memory of its own and lend `job` their stack, so an implementation must
@@ -13,12 +13,6 @@ pub type Tasks<'t> = &'t mut dyn Iterator<Item = u32>;
 pub unsafe trait Workers: Sync {
     /// How many workers there are, the calling thread included. It never changes.
     fn count(&self) -> usize;
-
-    /// Whether [`Workers::spread`] would use another thread for so many tasks of this cost, or wants
-    /// to time them again. A device for which spreading has a price of its own asks first.
-    fn would_share(&self, tasks: u32, _cost: &mut u32) -> bool {
-        tasks > 1 && self.count() > 1
-    }
 
     /// Hands each of the tasks `0..tasks` to at most one call of `job`, and returns once all calls
     /// have. A task is left out only if a `job` returns before its iterator ends.

@@ -318,7 +318,11 @@ impl<'a> Module<'a> {
         self.file.get(self.rodata_range(index).ok()?)
     }
 
-    /// Where in the file the constant segment with number `index` lies.
+    /// Where in the file the constant segment with number `index` lies, if there is one.
+    pub fn constant_range(&self, index: u32) -> Option<Range<usize>> {
+        self.rodata_range(index).ok()
+    }
+
     pub(crate) fn rodata_range(&self, index: u32) -> Result<Range<usize>, Defect> {
         let table = self.layout.rodata.table(self.flatbuffer(), index).ok_or(Defect::Table)?;
         if let Some(bytes) = table.vector(field::RODATA_EMBEDDED, 1) {

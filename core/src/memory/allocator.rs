@@ -133,17 +133,6 @@ impl<'a> Allocator<'a> {
         Blocks(self.words)
     }
 
-    /// The words after the last block.
-    #[cfg(feature = "threads")]
-    pub fn untouched(&self) -> &'a [Cell<u32>] {
-        self.words.get(self.top.get() as usize..).unwrap_or_default()
-    }
-
-    #[cfg(feature = "threads")]
-    pub fn note_use_of_untouched(&self, words: usize) {
-        self.peak.update(|peak| peak.max(self.top.get() + words as u32));
-    }
-
     /// The positions of all payloads in use.
     pub fn allocated(&self) -> impl Iterator<Item = u32> {
         let below_top = |at: u32| (at < self.top.get()).then_some(at);

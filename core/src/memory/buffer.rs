@@ -105,14 +105,6 @@ impl<'s> Buffer<'s> {
         Ok(self.retain())
     }
 
-    /// The same bytes, in the store that [`Store::spread`] gave a worker.
-    #[cfg(feature = "threads")]
-    pub fn adopt<'w>(self, worker: &'w Store<'w>) -> Result<Owned<'w, Buffer<'w>>, Fault> {
-        let record = self.record();
-        let region = if record.region == Region::ARENA { Region::PARENT } else { record.region };
-        Buffer::with_record(worker, self.0.kind(), Record { region, ..record })
-    }
-
     /// Takes away the right to write through this buffer, and through those later shared from it.
     pub fn forbid_writes(self) {
         self.0.record().update(|record| Record { writable: 0, ..record });
@@ -160,10 +152,7 @@ impl<'s> Buffer<'s> {
 
     #[cold]
     fn copy_on_write(self) -> Result<Span<'s>, Fault> {
-        // A worker's copy would be its own, and lost.
-        let is_worker =
-            cfg!(feature = "threads") && !self.0.store().region(Region::PARENT).is_empty();
-        if is_worker || !self.is_read_only_input() {
+        if !self.is_read_only_input() {
             return Err(Fault::ReadOnly);
         }
         self.owner().move_into_arena()?;

@@ -9,8 +9,6 @@
 
 mod allocator;
 mod buffer;
-#[cfg(feature = "threads")]
-mod fork;
 mod kind;
 mod object;
 mod span;

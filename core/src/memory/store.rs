@@ -13,10 +13,8 @@ pub(super) const ALIGNMENT: usize = 64;
 const FIRST_LINKED: usize = 2 + limits::BORROWED_INPUTS;
 const FIRST_PARAMETERS: usize =
     FIRST_LINKED + if cfg!(feature = "linking") { limits::MODULES - 1 } else { 0 };
-const PARENT: usize =
+const REGIONS: usize =
     FIRST_PARAMETERS + if cfg!(feature = "parameters") { limits::PARAMETER_FILES } else { 0 };
-
-const REGIONS: usize = PARENT + cfg!(feature = "threads") as usize;
 
 /// The memory and the fuel of a runtime.
 // The fields in most use come first, where short instructions reach them.
@@ -46,9 +44,6 @@ impl Region {
     pub const MODULE: Self = Self(1);
     /// A device's own memory, of which the host sees nothing.
     pub const DEVICE: Self = Self(u8::MAX);
-
-    /// In a worker's store, the arena of the store that it was cut from.
-    pub const PARENT: Self = Self(PARENT as u8);
 
     /// The module that is linked on top of `count` others.
     #[cfg(feature = "linking")]
@@ -126,16 +121,6 @@ impl<'a> Store<'a> {
             fuel: Fuel::default(),
             report: Cell::new(None),
         }
-    }
-
-    /// A store over `words`, with unlimited fuel, that sees all this one's regions.
-    #[cfg(feature = "threads")]
-    pub(super) fn fork(&self, words: &'a [Cell<u32>]) -> Self {
-        let mut store = Self { regions: self.regions, ..Self::over(words) };
-        store.regions[PARENT] = store.regions[usize::from(Region::ARENA.0)];
-        store.regions[usize::from(Region::ARENA.0)] = Span::of_cells(words);
-        store.fuel.set(u64::MAX);
-        store
     }
 
     /// Forgets every object, cycles included, and every file.

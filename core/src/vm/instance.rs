@@ -91,23 +91,9 @@ impl<'s> Instance<'s> {
         Ok(instance)
     }
 
-    /// Whether the module has globals, so that its functions cannot run side by side.
-    pub fn has_state(self) -> bool {
-        let module = self.module();
-        module.layout().global_bytes != 0 || module.layout().global_refs != 0
-    }
-
-    /// An instance of the same module, with new globals, in a worker's store.
-    #[cfg(feature = "threads")]
-    pub fn adopt<'w>(self, worker: &'w Store<'w>) -> Result<Owned<'w, Instance<'w>>, Fault> {
-        let module = self.module();
-        let tables = Tables::of(&module).globals;
-        let bytes = tables as u64 + u64::from(module.layout().global_bytes);
-        let copy = worker.allocate(Kind::PRIVATE, bytes, self.0.slots().iter().len())?;
-        Span::of_cells(copy.array::<u8>(0, tables))
-            .copy_from(Span::of_cells(self.0.array::<u8>(0, tables)))?;
-        copy.slot(FILE).set(*self.file().ok_or(Fault::NullRef)?.adopt(worker)?);
-        Ok(copy.assume())
+    /// Whether a ref of the type with number `index` in the module's table may hold a `kind`.
+    pub fn type_admits(self, index: u32, kind: Kind) -> bool {
+        self.types(&self.module()).get(index as usize).is_some_and(|it| it.get().admits(kind))
     }
 
     /// The modules that it was linked on top of, the latest first.

@@ -77,3 +77,30 @@ fn every_function_is_within_its_bound() {
         }
     }
 }
+
+#[test]
+fn powers_are_within_one_unit_and_whole_ones_are_exact() {
+    let power = |x: f32, y: f32| {
+        let bits = Op::PowF32.evaluate([x.to_bits().into(), y.to_bits().into(), 0]).unwrap();
+        f32::from_bits(bits as u32)
+    };
+    let edges = [0.0, 1e-40, 0.5, 0.999_999_9, 1.0, 1.41, 2.0, 3.0, 255.5, 16_777_215.0, 1e30];
+    let spread = (0..=f32::INFINITY.to_bits()).step_by(5_000_011).map(f32::from_bits);
+    let sizes = edges.into_iter().chain(spread).chain([f32::INFINITY, f32::NAN]);
+    let values = sizes.flat_map(|size| [size, -size]);
+    for (x, y) in values.clone().flat_map(|x| values.clone().map(move |y| (x, y))) {
+        let (given, exact) = (power(x, y), f64::from(x).powf(y.into()) as f32);
+        let is_right =
+            given.to_bits().abs_diff(exact.to_bits()) <= 1 || given.is_nan() && exact.is_nan();
+        assert!(is_right, "{x:e} to the {y:e} is {exact:e}, not {given:e}");
+    }
+    for (base, exponent) in (-300i64..300).flat_map(|base| (0..24).map(move |it| (base, it))) {
+        if let Some(exact) = base.checked_pow(exponent).filter(|it| it.abs() < 1 << 24) {
+            assert_eq!(
+                power(base as f32, exponent as f32),
+                exact as f32,
+                "{base} to the {exponent}"
+            );
+        }
+    }
+}

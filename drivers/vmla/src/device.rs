@@ -9,16 +9,27 @@ use yuree_core::memory::{Buffer, Handle, Object, Owned, Span};
 use crate::Observer;
 use crate::executable::Executable;
 
+#[cfg(feature = "lifted")]
+const CACHE_LINE: usize = 64;
 const FORMATS: &[&str] = &["vmvx-bytecode-fb"];
 
 /// The VMLA device: runs portable kernels out of the runtime's arena.
-#[derive(Default)]
 pub struct Vmla<'o> {
     engine: Engine,
     pub(crate) vectors: Vectors,
     pub(crate) observer: Option<&'o mut dyn Observer>,
     #[cfg(feature = "threads")]
     pub(crate) workers: Option<&'o dyn yuree_core::Workers>,
+    #[cfg(feature = "lifted")]
+    pub(crate) packing: &'o mut [u64],
+    #[cfg(feature = "lifted")]
+    pub(crate) progress: crate::dispatch::Progress,
+}
+
+impl Default for Vmla<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// How kernels are run. Both give the same integers; sums of floats may round differently.
@@ -26,7 +37,7 @@ pub struct Vmla<'o> {
 pub enum Engine {
     /// Interprets every instruction. It needs the least memory.
     Reference,
-    /// Runs loop nests as linear algebra, from plans made at load. The default, where it is built.
+    /// Runs loop nests as layers. The default, where it is built.
     #[cfg(feature = "lifted")]
     Lifted,
 }
@@ -68,6 +79,10 @@ impl<'o> Vmla<'o> {
             observer: None,
             #[cfg(feature = "threads")]
             workers: None,
+            #[cfg(feature = "lifted")]
+            packing: &mut [],
+            #[cfg(feature = "lifted")]
+            progress: crate::dispatch::Progress::START,
         }
     }
 
@@ -81,8 +96,31 @@ impl<'o> Vmla<'o> {
         Self { vectors, ..self }
     }
 
-    /// Spreads workgroups over `workers`, in calls that have no fuel budget and while the arena has
-    /// 1 MiB to spare for each. Results do not depend on their number.
+    /// Lends memory that only buys speed: weights are packed into it on their first use, and layers
+    /// are kept there. Results and the arena's size do not depend on it.
+    ///
+    /// Three times the size of the weights, and 256 KiB more, is enough for nearly any model. With
+    /// less, some weights are packed anew in each call.
+    ///
+    /// ```
+    /// # use yuree_core::Runtime;
+    /// # let module = include_bytes!("../../../examples/digits/digits.vmfb");
+    /// let (mut arena, mut packing) = (vec![0; 16 << 10], vec![0; 3 * module.len() + (256 << 10)]);
+    /// let mut device = yuree_vmla::Vmla::new().with_packing(&mut packing);
+    /// Runtime::new(&mut arena, &mut device).load(module)?;
+    /// # Ok::<(), yuree_core::Error>(())
+    /// ```
+    #[cfg(feature = "lifted")]
+    pub fn with_packing(self, memory: &'o mut [u8]) -> Self {
+        let aligned = memory.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        let (_, packing, _) =
+            bytemuck::pod_align_to_mut(memory.get_mut(aligned..).unwrap_or_default());
+        let mut device = Self { packing, ..self };
+        device.unload();
+        device
+    }
+
+    /// Splits each large layer's outputs among `workers`. Results do not depend on their number.
     #[cfg(feature = "threads")]
     pub fn with_workers(self, workers: &'o dyn yuree_core::Workers) -> Self {
         Self { workers: Some(workers), ..self }
@@ -91,6 +129,21 @@ impl<'o> Vmla<'o> {
     /// Reports each dispatch to `observer`.
     pub fn with_observer(self, observer: &'o mut dyn Observer) -> Self {
         Self { observer: Some(observer), ..self }
+    }
+}
+
+#[cfg(feature = "lifted")]
+impl<'o> Vmla<'o> {
+    pub(crate) fn machine<'m>(&self, fuel: &'m yuree_core::Fuel) -> crate::kernels::Machine<'m>
+    where
+        'o: 'm,
+    {
+        crate::kernels::Machine {
+            instructions: crate::kernels::InstructionSet::of(self.vectors),
+            fuel,
+            #[cfg(feature = "threads")]
+            workers: self.workers,
+        }
     }
 }
 
@@ -113,6 +166,8 @@ impl Device for Vmla<'_> {
         code: Buffer<'s>,
         constants: Option<Buffer<'s>>,
     ) -> Result<Owned<'s, Object<'s>>, Fault> {
+        // What is kept is known by addresses, which a new executable may have again.
+        self.unload();
         Executable::load(code, constants, self.engine).map(Owned::assume)
     }
 
@@ -122,6 +177,11 @@ impl Device for Vmla<'_> {
 
     fn submit(&mut self, submission: Submission<'_>) -> Result<Poll<()>, Fault> {
         submission.run_on_host(|dispatch| crate::dispatch::run(self, dispatch))
+    }
+
+    #[cfg(feature = "lifted")]
+    fn unload(&mut self) {
+        crate::cache::Cache::new(self.packing).clear();
     }
 }
 
@@ -138,7 +198,7 @@ impl Driver for Vmla<'_> {
         visit(match self.engine {
             Engine::Reference => "portable kernels, reference engine",
             #[cfg(feature = "lifted")]
-            Engine::Lifted => crate::linalg::InstructionSet::of(self.vectors).description(),
+            Engine::Lifted => crate::kernels::InstructionSet::of(self.vectors).description(),
         });
         Ok(())
     }

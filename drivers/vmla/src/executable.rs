@@ -7,13 +7,21 @@ use yuree_core::memory::{Buffer, Handle, Kind, Owned};
 use yuree_core::vm::{Frame, Instance};
 use yuree_core::{Export, Fault};
 
+#[cfg(feature = "lifted")]
+use crate::cache::Cache;
 use crate::microkernels::Microkernels;
 use crate::{Engine, Vectors};
 
 const INSTANCE: usize = 0;
 const CONSTANTS: usize = 1;
 #[cfg(feature = "lifted")]
-const PLANS: usize = 2;
+const CODE: usize = 2;
+#[cfg(feature = "lifted")]
+const CACHE: usize = 3;
+
+/// The arena in which layers are kept when no memory is lent, for each kernel and at most.
+#[cfg(feature = "lifted")]
+const KEPT_BYTES: [usize; 2] = [192, 16 << 10];
 
 /// Local memory, constants and bindings, then the workgroup's id, size and count along x, y and z.
 const KERNEL_ARGUMENTS: &[u8] = b"rrriiiiiiiii";
@@ -31,6 +39,8 @@ struct Record {
     kernels: u32,
     initialisers_done: u32,
     last_found: u32,
+    /// Zero for the reference engine.
+    cache_words: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -39,8 +49,6 @@ pub(crate) struct Kernel {
     /// No function's number if the export is not a kernel.
     pub function: u32,
     pub local_memory: u32,
-    /// What [`Workers::spread`](yuree_core::Workers::spread) remembers of it.
-    pub cost: u32,
 }
 
 impl<'s> Executable<'s> {
@@ -61,7 +69,7 @@ impl<'s> Executable<'s> {
         match engine {
             Engine::Reference => {}
             #[cfg(feature = "lifted")]
-            Engine::Lifted => object.slot(PLANS).set(*crate::lift::Plans::new(*instance)?),
+            Engine::Lifted => executable.prepare_for_lifting(code)?,
         }
         Ok(executable)
     }
@@ -72,7 +80,8 @@ impl<'s> Executable<'s> {
         let (store, module) = (instance.object().store(), instance.module());
         let record = Record { kernels: module.export_count(), ..Record::zeroed() };
         let table = u64::from(record.kernels) * size_of::<Kernel>() as u64;
-        let executable: Owned<Self> = store.create(record, table, 3)?;
+        let executable: Owned<Self> =
+            store.create(record, table, if cfg!(feature = "lifted") { 4 } else { 2 })?;
         for (kernel, index) in executable.kernels().iter().zip(0..) {
             kernel.set(Kernel::of(&module.export(index).ok_or(Fault::OutOfBounds)?));
         }
@@ -96,19 +105,20 @@ impl<'s> Executable<'s> {
         self.0.slot(INSTANCE).require()
     }
 
-    /// The lifted engine's plans, if it was chosen.
-    #[cfg(feature = "lifted")]
-    pub fn plans(self) -> Option<crate::lift::Plans<'s>> {
-        self.0.slot(PLANS).require().ok()
+    /// Whether it was loaded for the lifted engine.
+    pub fn lifts(self) -> bool {
+        cfg!(feature = "lifted") && self.record().cache_words != 0
     }
 
-    pub fn kernel(self, index: u32) -> Result<&'s Cell<Kernel>, Fault> {
-        self.kernels().get(index as usize).ok_or(Fault::OutOfBounds)
+    pub fn kernel(self, index: u32) -> Result<Kernel, Fault> {
+        self.kernels().get(index as usize).map(Cell::get).ok_or(Fault::OutOfBounds)
+    }
+
+    pub fn is_initialised(self) -> bool {
+        self.record().initialisers_done as usize == INITIALISERS.len()
     }
 
     /// A call of the first initialiser that has not run to its end.
-    ///
-    /// They run with the first dispatch, not at load, since a dispatch can pause.
     pub fn next_initialiser(self) -> Result<Option<Owned<'s, Frame<'s>>>, Fault> {
         while let Some(&(name, arguments)) =
             INITIALISERS.get(self.record().initialisers_done as usize)
@@ -141,6 +151,73 @@ impl<'s> Executable<'s> {
     }
 }
 
+#[cfg(feature = "lifted")]
+impl<'s> Executable<'s> {
+    /// Takes all the arena that lifting will need, so that a call's need does not depend on what is
+    /// already kept.
+    fn prepare_for_lifting(self, code: Buffer<'s>) -> Result<(), Fault> {
+        let module = self.instance()?.module();
+        let functions = self.kernels().iter().filter_map(|it| module.function(it.get().function));
+        let room = functions.map(|function| crate::lift::Room::of(&function).words()).max();
+        let kept = (self.kernels().len() * KEPT_BYTES[0]).min(KEPT_BYTES[1]) / 8;
+        let words = (Cache::OVERHEAD + room.unwrap_or(0) + kept).next_multiple_of(8);
+        self.0.slot(CACHE).put(Some(self.0.store().allocate(
+            Kind::PRIVATE,
+            8 * words as u64,
+            0,
+        )?));
+        self.0.slot(CODE).set(code);
+        self.0.record().set(Record { cache_words: words as u32, ..self.record() });
+        self.cache(&mut []).0.clear();
+        Ok(())
+    }
+
+    /// The module's file.
+    pub fn code(self) -> Result<yuree_core::memory::Span<'s>, Fault> {
+        self.0.slot(CODE).require().map(Buffer::span)
+    }
+
+    /// What no other executable has while this one lasts.
+    pub fn identity(self) -> u64 {
+        self.0.record::<Record>().as_ptr().addr() as u64
+    }
+
+    /// The cache in `lent` if that is no smaller than the executable's own, and whether it is.
+    ///
+    /// The executable's own must be dropped before this is called again, and before any buffer is
+    /// written that [`Executable::is_apart_from`] has not passed.
+    #[allow(unsafe_code)]
+    #[inline]
+    pub fn cache<'c>(self, lent: &'c mut [u64]) -> (Cache<'c>, bool)
+    where
+        's: 'c,
+    {
+        if lent.len() >= self.record().cache_words as usize + Cache::LARGE_OVERHEAD {
+            return (Cache::new(lent), true);
+        }
+        let cells = self.own_cache();
+        // SAFETY: the words are in cells of the arena, which only this thread uses. The driver calls
+        // no other code that could reach them while it holds the cache.
+        let words = unsafe {
+            core::slice::from_raw_parts_mut(cells.as_ptr().cast::<u64>().cast_mut(), cells.len())
+        };
+        (Cache::new(words), false)
+    }
+
+    /// Whether none of `buffers` reaches the executable's own cache. Only a forged one could.
+    pub fn is_apart_from(self, buffers: &[yuree_core::memory::Span<'_>]) -> bool {
+        let cache = self.own_cache().as_ptr_range();
+        buffers.iter().all(|it| {
+            it.as_ptr().addr() >= cache.end.addr()
+                || it.as_ptr().addr() + it.len() <= cache.start.addr()
+        })
+    }
+
+    fn own_cache(self) -> &'s [Cell<u64>] {
+        self.0.slot(CACHE).get().map_or(&[], |it| it.array(0, self.record().cache_words as usize))
+    }
+}
+
 impl Kernel {
     fn of(export: &Export<'_>) -> Self {
         let is_kernel = export.signature().arguments == KERNEL_ARGUMENTS;
@@ -150,7 +227,6 @@ impl Kernel {
         Self {
             function: if is_kernel { export.function() } else { u32::MAX },
             local_memory: local_memory.unwrap_or(0),
-            cost: 0,
         }
     }
 }

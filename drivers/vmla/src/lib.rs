@@ -1,9 +1,9 @@
 //! Runs IREE's portable kernels (`vmvx-bytecode-fb`) in a sandbox, with no heap and no generated
 //! machine code.
 //!
-//! The kernels are scalar loop nests in bytecode. The lifted engine turns them back into linear
-//! algebra at load, and runs that with vector instructions. Whatever it cannot prove safe runs on
-//! the reference engine, which is the core's interpreter.
+//! The kernels are scalar loop nests in bytecode. The lifted engine turns each back into a layer,
+//! such as a convolution with its bias, rescale and clamp, and runs that with vector instructions.
+//! Whatever it cannot prove safe runs on the reference engine, which is the core's interpreter.
 //!
 //! ```
 //! use yuree_core::Runtime;
@@ -20,14 +20,25 @@
 #![no_std]
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
+#[cfg(feature = "lifted")]
+mod cache;
 mod device;
 mod dispatch;
 mod executable;
+#[cfg(any(feature = "lifted", feature = "microkernels"))]
+#[cfg_attr(
+    not(feature = "lifted"),
+    allow(dead_code, unused_imports, reason = "microkernels use only a part")
+)]
+mod kernels;
+#[cfg(any(feature = "lifted", feature = "microkernels"))]
+#[cfg_attr(
+    not(feature = "lifted"),
+    allow(dead_code, unused_imports, reason = "microkernels use only a part")
+)]
+mod layer;
 #[cfg(feature = "lifted")]
 mod lift;
-#[cfg(any(feature = "lifted", feature = "microkernels"))]
-#[cfg_attr(not(feature = "lifted"), expect(dead_code, reason = "microkernels use only a part"))]
-mod linalg;
 mod microkernels;
 mod observer;
 

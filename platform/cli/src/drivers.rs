@@ -34,6 +34,8 @@ pub struct Settings<'s> {
     pub engine: Engine,
     pub vectors: Vectors,
     pub workers: Option<&'s dyn Workers>,
+    /// For packed weights.
+    pub packing: &'s mut [u8],
     /// One for each driver that can report its kernels, with `--profile`.
     pub recorders: std::slice::IterMut<'s, Recorder>,
 }

@@ -108,7 +108,7 @@ impl Profile {
 }
 
 impl Kernel {
-    /// The engines that ran its loops. A kernel with no loops is interpreted.
+    /// The engines that ran it.
     pub fn engine(&self) -> String {
         if self.engines.is_empty() {
             return "reference".into();

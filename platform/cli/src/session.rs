@@ -45,22 +45,25 @@ pub fn with_session<T>(
     let recorders =
         Vec::from_iter(iter::repeat_n(listeners.recorder, Drivers::RECORDERS).flatten());
     let mut recorders = vec![recorders; names.len()];
-    let mut drivers: Vec<_> = recorders
-        .iter_mut()
-        .map(|it| {
+    let mut memory = flags
+        .arena
+        .map_or_else(HostMemory::growing, HostMemory::fixed)
+        .context("cannot reserve the arena")?;
+    // Packed weights only buy speed, so a process that may not reserve more goes without.
+    let reserve = |_| flags.arena.is_none().then(|| HostMemory::fixed(memory.len()).ok()).flatten();
+    let mut packing = Vec::from_iter(names.iter().map(reserve));
+    let mut drivers: Vec<_> = iter::zip(&mut recorders, &mut packing)
+        .map(|(it, packing)| {
             Drivers::new(Settings {
                 engine: flags.engine,
                 vectors: flags.vectors,
                 workers,
+                packing: packing.as_deref_mut().unwrap_or_default(),
                 recorders: it.iter_mut(),
             })
         })
         .collect();
     let mut console = console::Printer;
-    let mut memory = flags
-        .arena
-        .map_or_else(HostMemory::growing, HostMemory::fixed)
-        .context("cannot reserve the arena")?;
 
     let mut runtime = Runtime::without_device(&mut memory);
     for (name, drivers) in names.into_iter().zip(&mut drivers) {
@@ -132,7 +135,7 @@ fn with_cause(message: &str, cause: &str) -> String {
     }
 }
 
-/// `inspect` gives the arena for one thread, and only one thread can be held to its fuel.
+/// A run within limits stands for one on a small system.
 fn thread_count(flags: &RuntimeFlags) -> NonZero<usize> {
     let is_sync = flags.device.iter().any(|name| name.starts_with("local-sync"));
     match flags.threads.and_then(NonZero::new) {

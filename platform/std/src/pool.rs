@@ -122,11 +122,6 @@ unsafe impl Workers for ThreadPool {
         self.seats.len()
     }
 
-    fn would_share(&self, tasks: u32, cost: &mut u32) -> bool {
-        let mut cost = Cost(cost);
-        tasks > 1 && self.count() > 1 && (cost.of(tasks) >= 2 * LEAST_SHARE || cost.is_due())
-    }
-
     fn spread(&self, tasks: u32, cost: &mut u32, work: &(dyn Fn(usize, Tasks<'_>) + Sync)) {
         let mut cost = Cost(cost);
         let total = cost.of(tasks);

@@ -4,7 +4,7 @@ use crate::compare::{Family, compare_seeds};
 use crate::kernel::Kernel;
 use crate::memory::Placement;
 use crate::targets::Target;
-use crate::{choices, contractions, grids, hazards, regular, unusual};
+use crate::{choices, contractions, folds, grids, hazards, layers, regular, unusual};
 
 /// An input is a byte for the family, a byte for what is done to it, and the generator's seed.
 pub const TARGET: Target = Target {
@@ -26,6 +26,12 @@ const FAMILIES: &[(Family, Family)] = families![
     contractions::any,
     contractions::irregular,
     contractions::other_integers,
+    folds::arguments,
+    folds::booleans,
+    folds::long_sums,
+    folds::scan,
+    folds::scatter_rows,
+    folds::shift,
     grids::layer,
     grids::shared_outputs,
     grids::short_last_tile,
@@ -44,6 +50,9 @@ const FAMILIES: &[(Family, Family)] = families![
     hazards::scatter,
     hazards::stores_to_one_buffer,
     hazards::tangle,
+    layers::float,
+    layers::inexact_float,
+    layers::quantised,
     regular::collapsed,
     regular::collapsed_unevenly,
     regular::constant_requantisation,

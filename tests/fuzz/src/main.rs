@@ -19,9 +19,11 @@ mod shared {
         pub mod choices;
         pub mod compare;
         pub mod contractions;
+        pub mod folds;
         pub mod grids;
         pub mod hazards;
         pub mod kernel;
+        pub mod layers;
         pub mod memory;
         pub mod mutation;
         pub mod regular;

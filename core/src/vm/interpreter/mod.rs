@@ -47,15 +47,15 @@ impl<'s> Breakpoints<'s> {
         module.bytecode_length().div_ceil(32 * Self::BYTES_PER_BIT) as usize
     }
 
-    /// Breakpoints kept in `bits`, which start as zeros.
+    /// Breakpoints kept in `bits`. All ones stop at every block.
     pub fn new(bits: &'s [Cell<u32>]) -> Self {
         Self { bits, ..Self::default() }
     }
 
-    /// Adds the block at `offset` in the bytecode of the whole module.
-    pub fn insert(&self, offset: u32) {
+    /// Takes out the block at `offset` in the bytecode of the whole module.
+    pub fn remove(&self, offset: u32) {
         if let Some((word, mask)) = self.bit(offset) {
-            word.update(|bits| bits | mask);
+            word.update(|bits| bits & !mask);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The `f32` functions that models use most, within 3 units in the last place.
 //!
 //! They use plain `f32` arithmetic, so every target gives the same bits and firmware links no
-//! 64-bit floats. All but the angles have no branches, so that loops over them vectorise.
+//! 64-bit floats; only [`pow`] differs. All but the angles have no branches, so that loops over them vectorise.
 
 use core::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI};
 
@@ -135,6 +135,78 @@ functions! {
     fn polynomial(x: f32, coefficients: &[f32]) -> f32 {
         let mut index = coefficients.len() - 1;
         let mut sum = coefficients[index];
+        while index > 0 {
+            index -= 1;
+            sum = sum * x + coefficients[index];
+        }
+        sum
+    }
+}
+
+/// Within one unit in the last place, so that whole powers of whole numbers are exact. That takes
+/// more than 24 bits: hosts work in `f64`, and firmware leaves it to `libm`.
+#[inline(always)]
+pub fn pow(x: f32, y: f32) -> f32 {
+    if cfg!(target_os = "none") {
+        return libm::powf(x, y);
+    }
+    let size = wide::exp2(f64::from(y) * wide::log2(x.abs().into())) as f32;
+    let (is_whole, is_even) = (round_even(y) == y, round_even(0.5 * y) == 0.5 * y);
+    let signed = if is_whole & !is_even { size.copysign(x) } else { size };
+    let has_no_real_power = (x < 0.0) & (x > f32::NEG_INFINITY) & !is_whole;
+    let is_one = (y == 0.0) | (x == 1.0) | (x == -1.0) & y.is_infinite();
+    let power = if has_no_real_power { f32::NAN } else { signed };
+    if is_one { 1.0 } else { power }
+}
+
+/// Good to about 40 bits, for numbers that were or will be `f32`s.
+mod wide {
+    use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+    const FRACTION_BITS: u32 = 52;
+    const BIAS: u64 = 1023;
+    /// Adding this rounds to a whole number, and leaves that in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+
+    #[inline(always)]
+    pub fn log2(x: f64) -> f64 {
+        let biased =
+            x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits()) >> FRACTION_BITS;
+        let power = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + BIAS as f64);
+        let near =
+            f64::from_bits(x.to_bits().wrapping_sub(biased.wrapping_sub(BIAS) << FRACTION_BITS));
+        // The logarithm is twice the inverse hyperbolic tangent of `ratio`.
+        let ratio = (near - 1.0) / (near + 1.0);
+        let series = series::<8>(ratio * ratio, const { inverses(false) });
+        let edge = if x == 0.0 { f64::NEG_INFINITY } else { x };
+        if (x > 0.0) & (x < f64::INFINITY) { power + 2.0 * LOG2_E * ratio * series } else { edge }
+    }
+
+    #[inline(always)]
+    pub fn exp2(x: f64) -> f64 {
+        let x = x.clamp(-200.0, 200.0);
+        let shifted = x + ROUNDER;
+        let power = f64::from_bits(shifted.to_bits().wrapping_add(BIAS) << FRACTION_BITS);
+        series::<10>((x - (shifted - ROUNDER)) * LN_2, const { inverses(true) }) * power
+    }
+
+    /// The inverses of the factorials, or of the odd numbers.
+    const fn inverses<const N: usize>(of_factorials: bool) -> [f64; N] {
+        let (mut terms, mut index) = ([1.0; N], 1);
+        while index < N {
+            terms[index] = if of_factorials {
+                terms[index - 1] / index as f64
+            } else {
+                1.0 / (2 * index + 1) as f64
+            };
+            index += 1;
+        }
+        terms
+    }
+
+    #[inline(always)]
+    fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+        let (mut sum, mut index) = (coefficients[N - 1], N - 1);
         while index > 0 {
             index -= 1;
             sum = sum * x + coefficients[index];

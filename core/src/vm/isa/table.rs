@@ -367,7 +367,7 @@ instructions! {
         0xE022 Log10F32 "log10.f32" slow_unary(a: f32) -> f32 = libm::log10f(a);
         0xE023 Log1pF32 "log1p.f32" unary(a: f32) -> f32 = math::log1p(a);
         0xE024 Log2F32 "log2.f32" unary(a: f32) -> f32 = math::log2(a);
-        0xE025 PowF32 "pow.f32" slow_binary(a: f32, b: f32) -> f32 = libm::powf(a, b);
+        0xE025 PowF32 "pow.f32" binary(a: f32, b: f32) -> f32 = math::pow(a, b);
         0xE026 RsqrtF32 "rsqrt.f32" slow_unary(a: f32) -> f32 = 1.0 / libm::sqrtf(a);
         0xE027 SqrtF32 "sqrt.f32" slow_unary(a: f32) -> f32 = libm::sqrtf(a);
         0xE028 TanhF32 "tanh.f32" unary(a: f32) -> f32 = math::tanh(a);

@@ -1,216 +1,238 @@
-//! The lifted engine.
+//! Turns kernels' bytecode into layers.
 //!
-//! At load, `trace` follows each loop nest and builds a `graph` of its values, which becomes a
-//! `plan`. The interpreter runs the kernel up to a nest's header. There `values` works out the
-//! strides, `nest` checks bounds and independence, and a kernel from [`crate::linalg`] or the
-//! general `strips` does the work. A nest that fails any check is simply interpreted.
+//! A kernel is lifted when it is dispatched, so its sizes and constants are plain numbers. `trace`
+//! follows it once for a whole box of workgroups, and builds a `graph` of each loop nest, which
+//! becomes a layer in a `list`. `rewrite` then fuses those, joins the boxes, and picks the kernels.
 
-mod choice;
-mod constants;
 mod graph;
-mod kernel;
-mod launch;
-mod liveness;
-mod nest;
-mod node;
-mod pattern;
-mod plan;
-mod rescale;
-mod slots;
-mod stages;
-mod strips;
+mod list;
+mod rewrite;
+mod source;
 mod trace;
-mod values;
 
-use core::cell::Cell;
-
-use yuree_core::Fault;
+use bytemuck::Zeroable;
 use yuree_core::format::Function;
-use yuree_core::memory::{Handle, Kind, Owned, Slot};
-use yuree_core::vm::{Breakpoints, Frame, Instance};
 
-use crate::Vectors;
-use crate::linalg::InstructionSet;
-use crate::observer::Obstacle;
-use constants::Constants;
 use graph::Graph;
-pub(crate) use launch::Launch;
-use launch::Reach;
-use liveness::Liveness;
-use node::{Id, Node};
-use plan::{Plan, Site};
-pub(crate) use stages::Stages;
-use trace::{Header, Tracer, Word};
+use list::List;
+pub use list::layers_in;
+use source::Sources;
+pub use source::{MOST_BUFFERS, Origin, Source};
+pub use trace::{Call, Liveness, Nest, is_loop_header};
+use trace::{Region, Register, Steps, Tracer};
 
-/// The most nodes in one nest.
+use crate::layer::{Id, Step};
+use crate::observer::Obstacle;
+
+/// The most layers that a kernel may come to.
+pub const MOST_LAYERS: usize = 16;
+const MOST_REGISTERS: usize = 1024;
 const MOST_NODES: usize = 1024;
-/// The size of the hash table in which equal plans find each other.
-const KNOWN_PLANS: usize = 61;
-/// How many instructions may be traced for each byte of a function, over all attempts. A real nest
-/// is traced at most twice for each of its loops.
-const TRACES_PER_BYTE: usize = 3;
+/// The most arena that the scratch of several workgroups may take.
+const MOST_SCRATCH_BYTES: u64 = 20 << 10;
+/// How many boxes may be traced for one part. Three dimensions with short last tiles take 15.
+const MOST_BOXES: usize = 32;
 
-yuree_core::handle! {
-    /// The plans of a module: breakpoints at their headers, and for each function an [`Obstacle`] and
-    /// a chain of [`Site`]s.
-    pub(crate) struct Plans: PRIVATE
+/// Which workgroups to take together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// All, or none.
+    Grid,
+    /// As many as can be, in their order.
+    Row,
+    Single,
 }
 
-/// What became of the nest at a breakpoint.
-pub(crate) enum Outcome {
-    Done {
-        multiply_adds: u64,
-        /// The counts of the workgroups that are now done, if the plan was for several.
-        covered: Option<[u32; 3]>,
-    },
-    Paused,
-    /// A check failed, so the interpreter must run it.
-    Refused,
-    /// A stage was refused, so the dispatch must start again without them.
-    Abandoned,
-    /// The breakpoint was a false alarm.
-    NoPlan,
+/// Layers that do the work of some workgroups, or of one nest. They are at the start of the room.
+pub struct Part {
+    pub words: usize,
+    pub sources: Sources,
+    /// How many workgroups it covers along x, unless it covers the grid.
+    pub workgroups: u32,
+    pub nests: u32,
+    /// Whether the layers run in another order than the program's, and so must be independent.
+    pub is_reordered: bool,
 }
 
-impl<'s> Plans<'s> {
-    pub fn new(instance: Instance<'s>) -> Result<Owned<'s, Self>, Fault> {
-        let (store, module) = (instance.object().store(), instance.module());
-        let (words, functions) = (Breakpoints::words_for(&module), module.function_count());
-        let plans: Owned<Self> = store.create(
-            words as u32,
-            4 * words as u64 + u64::from(functions),
-            functions as usize,
-        )?;
-        let known = store.allocate(Kind::PRIVATE, 0, KNOWN_PLANS)?;
-        for (chain, index) in plans.object().slots().iter().zip(0..) {
-            let function = module.function(index).ok_or(Fault::OutOfBounds)?;
-            let obstacle = plans.lift(&function, chain)?;
-            Site::move_down(chain, known.slots())?;
-            plans.obstacles()[index as usize].set(obstacle);
+/// The memory for lifting a function: first for its layers, then for the analysis.
+#[derive(Clone, Copy)]
+pub struct Room {
+    layer_words: usize,
+    registers: usize,
+    nodes: usize,
+}
+
+impl Room {
+    /// It depends on the function alone, so that every target lifts the same kernels.
+    pub fn of(function: &Function<'_>) -> Self {
+        let bytes = function.code.len();
+        Self {
+            layer_words: (1280 + 3 * bytes.min(16 << 10)) / 8,
+            registers: usize::from(function.registers).min(MOST_REGISTERS),
+            nodes: (bytes / 8 + 24).min(MOST_NODES).next_multiple_of(4),
         }
-        Ok(plans)
     }
 
-    pub fn breakpoints<'h>(self) -> Breakpoints<'h>
-    where
-        's: 'h,
-    {
-        Breakpoints::new(self.0.array(4, self.0.record::<u32>().get() as usize))
+    /// In 64-bit words.
+    pub fn words(self) -> usize {
+        self.layer_words
+            + self.registers
+            + self.nodes * (size_of::<Step>() + 2 * size_of::<Id>()) / 8
     }
 
-    /// For each function, what keeps any of its loops from being lifted.
-    pub fn obstacles(self) -> &'s [Cell<Obstacle>] {
-        let words = self.0.record::<u32>().get() as usize;
-        self.0.array(4 + 4 * words, self.0.slots().iter().len())
+    fn split(self, words: &mut [u64]) -> Lifter<'_> {
+        let (layers, rest) = words[..self.words()].split_at_mut(self.layer_words);
+        let (registers, rest) = rest.split_at_mut(self.registers);
+        let (nodes, ids) = rest.split_at_mut(self.nodes * size_of::<Step>() / 8);
+        Lifter {
+            list: List::new(layers),
+            registers: bytemuck::cast_slice_mut(registers),
+            graph: Graph::new(bytemuck::cast_slice_mut(nodes), bytemuck::cast_slice_mut(ids)),
+            sources: Sources::default(),
+            steps: Steps::AssumeOne,
+            is_reordered: false,
+            nests: 0,
+            work: 0,
+        }
+    }
+}
+
+/// What all the stages work on.
+struct Lifter<'l> {
+    list: List<'l>,
+    registers: &'l mut [Register],
+    graph: Graph<'l>,
+    sources: Sources,
+    steps: Steps,
+    is_reordered: bool,
+    nests: u32,
+    /// The instructions that have been followed.
+    work: u64,
+}
+
+/// Lifts the workgroups in `scope`, from the one at `first`. `room` has [`Room::words`].
+#[inline(never)]
+pub fn kernel(
+    call: &Call<'_>,
+    scope: Scope,
+    first: [u32; 3],
+    room: &mut [u64],
+) -> Result<Part, Obstacle> {
+    let mut lifter = Room::of(&call.function).split(room);
+    let part = match scope {
+        Scope::Grid => lifter.grid(call),
+        Scope::Row => lifter.row(call, first, call.counts[0] - first[0]),
+        Scope::Single => lifter.row(call, first, 1),
+    };
+    call.fuel.spend(lifter.work);
+    part
+}
+
+/// Lifts one nest from the registers that the interpreter has at its header, and gives the value
+/// that its counter ends with.
+#[inline(never)]
+pub fn nest(nest: &Nest<'_, '_>, room: &mut [u64]) -> Result<(Part, u64), Obstacle> {
+    let mut lifter = Room::of(&nest.function).split(room);
+    let end = lifter.with_true_steps(|lifter| Tracer::nest(lifter, nest));
+    nest.frame_fuel().spend(lifter.work);
+    let end = end?;
+    Ok((lifter.finish(1)?, end))
+}
+
+impl Lifter<'_> {
+    fn grid(&mut self, call: &Call<'_>) -> Result<Part, Obstacle> {
+        let workgroups =
+            call.counts.iter().try_fold(1u32, |product, &count| product.checked_mul(count));
+        let mut boxes = MOST_BOXES;
+        self.boxes(call, &Region::grid(call.counts).ok_or(Obstacle::TOO_LARGE)?, &mut boxes)?;
+        self.finish(workgroups.ok_or(Obstacle::TOO_LARGE)?)
     }
 
-    /// Whether the first workgroup of `function` may do the work of the others.
-    #[cfg(feature = "threads")]
-    pub fn may_span_grid(self, function: u32) -> bool {
-        self.0.slot(function as usize).require().is_ok_and(|site: Site| !site.reach().is_one())
+    /// The last tile along a dimension is often shorter than the others. The tiles before it are
+    /// lifted first, then it is, and the two are joined.
+    fn boxes(
+        &mut self,
+        call: &Call<'_>,
+        region: &Region,
+        left: &mut usize,
+    ) -> Result<(), Obstacle> {
+        *left = left.checked_sub(1).ok_or(Obstacle::RAGGED)?;
+        let first = self.list.len();
+        let Some(cut) = self.workgroups(call, region)? else { return Ok(()) };
+        self.boxes(call, &cut.before(), left)?;
+        let second = self.list.len();
+        self.boxes(call, &cut.after(), left)?;
+        rewrite::join(&mut self.list, first, second)
     }
 
-    /// Runs the nest at the frame's position with the first of its plans that accepts it.
-    ///
-    /// `refusals` is zero at first, and must be kept while the nest is paused. Only a kernel's own
-    /// frame has a `launch`.
-    pub fn run(
-        self,
-        frame: Frame<'s>,
-        launch: Option<Launch<'_>>,
-        vectors: Vectors,
-        refusals: &mut u8,
-    ) -> Result<Outcome, Fault> {
-        let first = self.0.slot(frame.function() as usize).require().ok();
-        let sites = core::iter::successors(first, |site: &Site| site.next().require().ok());
-        let mut outcome = Outcome::NoPlan;
-        // A function may have thousands of sites, so the search is paid for.
-        let candidates = sites.filter(|site| {
-            self.0.store().fuel().spend(1);
-            site.header() == frame.position()
-        });
-        for site in candidates.skip((*refusals).into()) {
-            let launch = launch.and_then(|it| it.within(site.reach()));
-            outcome = match launch.is_some() || site.reach() == Reach::ONE {
-                true => nest::run(site.plan()?, frame, launch, InstructionSet::of(vectors))?,
-                false => Outcome::Refused,
+    fn row(&mut self, call: &Call<'_>, first: [u32; 3], mut count: u32) -> Result<Part, Obstacle> {
+        for _ in 0..MOST_BOXES {
+            self.list.truncate(0);
+            (self.sources, self.is_reordered) = (Sources::default(), false);
+            let region = Region::row(first, count.min(i32::MAX as u32));
+            count = match self.workgroups(call, &region)? {
+                Some(cut) => cut.workgroups_before(),
+                None => match (MOST_SCRATCH_BYTES / self.sources.scratch_in_use(&self.list).max(1))
+                    .max(1)
+                {
+                    most if most < count.into() && self.sources.scratch_in_use(&self.list) != 0 => {
+                        most as u32
+                    }
+                    _ => return self.finish(count),
+                },
             };
-            if !matches!(outcome, Outcome::Refused) {
-                break;
-            } else if launch.is_some() && site.reach().is_stage() {
-                return Ok(Outcome::Abandoned);
-            }
-            *refusals += 1;
         }
-        Ok(outcome)
+        Err(Obstacle::RAGGED)
     }
 
-    fn lift(self, function: &Function<'s>, mut chain: Slot<'s>) -> Result<Obstacle, Fault> {
-        let (store, code) = (self.0.store(), function.code);
-        let Some(liveness) = Liveness::of(store, function)? else { return Ok(Obstacle::TOO_LARGE) };
-        let (blocks, registers) = (liveness.block_count(), usize::from(function.registers));
-        let capacity = MOST_NODES.min(code.len() / 4 + 16).next_multiple_of(2);
-        let sizes = [
-            registers * size_of::<u64>(),
-            capacity * size_of::<Node>(),
-            capacity * size_of::<Id>(),
-            registers * size_of::<Word>(),
-            blocks.next_multiple_of(2) * size_of::<u16>(),
-            blocks,
-        ];
-        let start = |part: usize| sizes[..part].iter().sum::<usize>();
-        let scratch = store.allocate(Kind::PRIVATE, start(sizes.len()) as u64, 0)?;
-        let (nodes, ids) = (scratch.array(start(1), capacity), scratch.array(start(2), capacity));
-        let words = scratch.array(start(3), registers);
-        let (values, sources) = (scratch.array(0, registers), scratch.array(start(4), blocks));
-        let constants = Constants::new(code, &liveness, values, sources);
-        let is_covered = scratch.array::<u8>(start(5), blocks);
-
-        let mut obstacle = Obstacle::IRREGULAR;
-        let mut budget = TRACES_PER_BYTE * code.len();
-        let mut add = |header: u32, reach: Reach, plan: Plan<'s>| -> Result<(), Fault> {
-            let site = Site::new(header, reach, plan)?;
-            chain.set(*site);
-            chain = site.next();
-            self.breakpoints().insert(function.offset + header);
-            Ok(())
-        };
-        let mut graph = Graph::new(nodes, &constants, true);
-        let mut tracer = Tracer::new(code, &liveness, &mut graph, words);
-        if let Some(nests) = kernel::plan(store, &mut tracer, &constants, ids)? {
-            nests.sites().try_for_each(|(header, reach, plan)| add(header, reach, plan))?;
-            if nests.suit_one {
-                return Ok(obstacle);
-            }
+    /// Adds the fused layers of `region` to the list, unless it must be cut.
+    fn workgroups(
+        &mut self,
+        call: &Call<'_>,
+        region: &Region,
+    ) -> Result<Option<trace::Cut>, Obstacle> {
+        let first = self.list.len();
+        let cut = self.with_true_steps(|lifter| Tracer::kernel(lifter, call, region))?;
+        match cut {
+            Some(_) => self.list.truncate(first),
+            None => rewrite::fuse(self, first)?,
         }
-        constants.rewind();
-        for block in (0..blocks).filter(|&block| is_covered[block].get() == 0) {
-            let offset = liveness.block_offset(block);
-            let Some(header) = Header::at(code, offset) else { continue };
-            constants.reach(code, &liveness, block);
-            // A plan that splits loops is faster but may be refused, so a plain one follows it.
-            for splits_loops in [true, false] {
-                let mut graph = Graph::new(nodes, &constants, splits_loops);
-                let Some(headers) =
-                    Tracer::new(code, &liveness, &mut graph, words).trace(header, &mut budget)
-                else {
-                    obstacle = obstacle.max(graph.obstacle);
-                    continue;
-                };
-                if graph.has_assumed() && !graph.has_split() {
-                    continue;
-                }
-                let Some(plan) = Plan::new(store, graph.nodes(), 0, ids)? else {
-                    obstacle = Obstacle::TOO_LARGE;
-                    continue;
-                };
-                add(offset, Reach::ONE, *plan)?;
-                if !graph.has_split() {
-                    headers.iter().for_each(|&inner| is_covered[liveness.block_at(inner)].set(1));
-                    break;
-                }
-            }
-        }
-        Ok(obstacle)
+        Ok(cut)
     }
+
+    /// Loops nearly always count by one, and finding out first costs as much as the trace.
+    fn with_true_steps<T>(
+        &mut self,
+        trace: impl Fn(&mut Self) -> Result<T, Obstacle>,
+    ) -> Result<T, Obstacle> {
+        let first = self.list.len();
+        loop {
+            self.registers.fill(Register::zeroed());
+            match trace(self) {
+                Err(_) if self.steps == Steps::AssumeOne => self.steps = Steps::LookAhead,
+                outcome => return outcome,
+            }
+            self.list.truncate(first);
+        }
+    }
+
+    fn finish(&mut self, workgroups: u32) -> Result<Part, Obstacle> {
+        let scratch = self.sources.scratch_in_use(&self.list) * u64::from(workgroups);
+        let fits = scratch <= if workgroups == 1 { u32::MAX.into() } else { MOST_SCRATCH_BYTES };
+        require(fits && self.list.len() <= MOST_LAYERS, Obstacle::TOO_LARGE)?;
+        self.sources.place_scratch(&self.list, workgroups);
+        rewrite::specialise(self)?;
+        Ok(Part {
+            words: self.list.words(),
+            sources: core::mem::take(&mut self.sources),
+            workgroups,
+            nests: self.nests,
+            is_reordered: self.is_reordered || workgroups > 1,
+        })
+    }
+}
+
+/// Fails with `obstacle` unless the condition holds.
+fn require(holds: bool, obstacle: Obstacle) -> Result<(), Obstacle> {
+    if holds { Ok(()) } else { Err(obstacle) }
 }

@@ -36,6 +36,7 @@ impl Microkernels {
 cfg_if::cfg_if! {
     if #[cfg(feature = "microkernels")] {
         mod elementwise;
+        mod layers;
         mod table;
         mod tiles;
     } else {

@@ -8,8 +8,9 @@ use yuree_core::vm::native::Context;
 
 use super::Microkernels;
 use super::elementwise::{binary, copy, fill, unary};
+use super::layers::Runner;
 use super::tiles::{mmt4d, pack, tile_sizes, unpack};
-use crate::linalg::{Pace, Paused};
+use crate::kernels::InstructionSet;
 
 pub(super) type Progress = Result<Poll<()>, Fault>;
 
@@ -17,12 +18,6 @@ pub(super) type Progress = Result<Poll<()>, Fault>;
 pub(super) enum Stopped {
     Paused,
     Fault(Fault),
-}
-
-impl From<Paused> for Stopped {
-    fn from(_: Paused) -> Self {
-        Self::Paused
-    }
 }
 
 impl From<Fault> for Stopped {
@@ -37,12 +32,17 @@ impl Microkernels {
         &mut self,
         context: Context<'_>,
         sizes: &[u64],
-        work: impl FnOnce(&mut Pace<'_>) -> Result<(), Stopped>,
+        work: impl FnOnce(&mut Runner<'_>) -> Result<(), Stopped>,
     ) -> Progress {
-        let mut pace = Pace::new(context.progress(), context.store().fuel());
-        match if sizes.contains(&0) { Ok(()) } else { work(&mut pace) } {
+        let (kept, instructions) = (context.progress(), InstructionSet::of(self.vectors));
+        let mut runner =
+            Runner::new(instructions, context.store().fuel(), kept.get() as u8, kept.get() >> 8);
+        match if sizes.contains(&0) { Ok(()) } else { work(&mut runner) } {
             Ok(()) => self.calls += 1,
-            Err(Stopped::Paused) => return Ok(Poll::Pending),
+            Err(Stopped::Paused) => {
+                kept.set(runner.tasks_done << 8 | u64::from(runner.layers_done));
+                return Ok(Poll::Pending);
+            }
             Err(Stopped::Fault(fault)) => return Err(fault),
         }
         Ok(Poll::Ready(()))

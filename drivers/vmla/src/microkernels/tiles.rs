@@ -5,11 +5,10 @@ use yuree_core::memory::Buffer;
 use yuree_core::vm::native::Context;
 
 use super::Microkernels;
-use super::elementwise::{Strided, add};
+use super::elementwise::Strided;
+use super::layers::{Place, Runner};
 use super::table::{Progress, Stopped};
-use crate::linalg::{
-    Affine, Contraction, Factor, Grid, InstructionSet, Numbers, Pace, Space, Usage,
-};
+use crate::layer::Numbers;
 
 // The low byte of a call's flags is a type or a role, and the bits above it are options.
 const LOW_BYTE: u32 = 0xFF;
@@ -53,30 +52,24 @@ pub(super) fn mmt4d<'s>(
     (m, n, k): (u64, u64, u64),
     (m0, n0, k0, flags): (u32, u32, u32, u32),
 ) -> Progress {
-    let (numbers, size) = match flags & LOW_BYTE {
-        FLOATS => (Numbers::Floats, 4),
-        BYTES => (Numbers::Bytes([Factor::SIGNED; 2]), 1),
+    let numbers = match flags & LOW_BYTE {
+        FLOATS => Numbers::Floats,
+        BYTES => Numbers::Bytes,
         _ => return Err(Fault::InvalidArgument),
     };
-    let instructions = InstructionSet::of(kernels.vectors);
     let sizes = [m, n, m0.into(), n0.into(), k, k0.into()];
     let [m0, n0, k0] = [m0, n0, k0].map(i64::from);
-    let progress = kernels.paced(context, &sizes[..4], |pace| {
-        let sums = Affine::new(output.1, &[output.2, m0.wrapping_mul(n0), n0, 1]);
+    let progress = kernels.paced(context, &sizes[..4], |runner| {
+        let sums = Place(output.0, output.1, &[output.2, m0.wrapping_mul(n0), n0, 1]);
         if flags & ACCUMULATE == 0 {
-            fill(&sizes[..4], (output.0, &sums), 4, 0, pace)?;
+            runner.fill(&sizes[..4], sums, 4, 0)?;
         }
         if sizes.contains(&0) {
             return Ok(());
         }
-        let rows = Affine::new(left.1, &[left.2, 0, k0, 0, m0.wrapping_mul(k0), 1]);
-        let columns = Affine::new(right.1, &[0, right.2, 0, k0, n0.wrapping_mul(k0), 1]);
-        let mut space = space(&sizes)?;
-        add(&mut space, left.0, size, &rows, Usage::Read)?;
-        add(&mut space, right.0, size, &columns, Usage::Read)?;
-        add(&mut space, output.0, 4, &sums, Usage::Write)?;
-        space.arrange();
-        Ok(space.contract(Contraction { operands: [0, 1, 2], numbers }, instructions, pace)?)
+        let rows = Place(left.0, left.1, &[left.2, 0, k0, 0, m0.wrapping_mul(k0), 1]);
+        let columns = Place(right.0, right.1, &[0, right.2, 0, k0, n0.wrapping_mul(k0), 1]);
+        runner.contract(&sizes, numbers, [rows, columns, sums])
     })?;
     if progress.is_ready() {
         let count = sizes.into_iter().fold(1, u64::saturating_mul);
@@ -96,12 +89,17 @@ pub(super) fn pack<'s>(
 ) -> Progress {
     let layout = Layout::new(matrix, tiles, tiling, flags)?;
     let sizes = layout.sides.map(|side| [side.tiles, side.length]);
-    kernels.paced(context, sizes.as_flattened(), |pace| {
+    kernels.paced(context, sizes.as_flattened(), |runner| {
         if layout.sides.map(Side::extent) != [rows, columns] {
-            let index = Affine::new(tiles.1, layout.sides.map(|side| side.tiled).as_flattened());
-            fill(sizes.as_flattened(), (tiles.0, &index), layout.size, padding, pace)?;
+            let strides = layout.sides.map(|side| side.tiled);
+            runner.fill(
+                sizes.as_flattened(),
+                Place(tiles.0, tiles.1, strides.as_flattened()),
+                layout.size,
+                padding,
+            )?;
         }
-        layout.copy([rows, columns], [Usage::Read, Usage::Write], pace)
+        layout.copy([rows, columns], Direction::IntoTiles, runner)
     })
 }
 
@@ -114,8 +112,8 @@ pub(super) fn unpack<'s>(
     (rows, columns, flags): (u64, u64, u32),
 ) -> Progress {
     let layout = Layout::new(matrix, tiles, tiling, flags)?;
-    kernels.paced(context, &[rows, columns], |pace| {
-        layout.copy([rows, columns], [Usage::Write, Usage::Read], pace)
+    kernels.paced(context, &[rows, columns], |runner| {
+        layout.copy([rows, columns], Direction::OutOfTiles, runner)
     })
 }
 
@@ -125,7 +123,13 @@ struct Layout<'s> {
     tiles: Strided<'s>,
     /// Along the matrix's rows, and along its columns.
     sides: [Side; 2],
-    size: usize,
+    size: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    IntoTiles,
+    OutOfTiles,
 }
 
 #[derive(Clone, Copy)]
@@ -179,12 +183,12 @@ impl<'s> Layout<'s> {
         Ok(Self { matrix, tiles, sides: [side(0), side(1)], size })
     }
 
-    /// Copies a matrix of `sizes`. `usages` are those of the matrix and of the tiles.
+    /// Copies a matrix of `sizes`.
     fn copy(
         &self,
         sizes: [u64; 2],
-        usages: [Usage; 2],
-        pace: &mut Pace<'_>,
+        direction: Direction,
+        runner: &mut Runner<'_>,
     ) -> Result<(), Stopped> {
         let [down, across] = self.sides;
         if sizes[0] > down.extent() || sizes[1] > across.extent() {
@@ -197,36 +201,18 @@ impl<'s> Layout<'s> {
         ];
         for (top, tile_rows, height) in down.parts(sizes[0]) {
             for (left, tile_columns, width) in across.parts(sizes[1]) {
-                let mut space = space(&[tile_rows, height, tile_columns, width])?;
-                for (((buffer, offset, ..), strides), usage) in forms.into_iter().zip(usages) {
+                let mut places = forms.each_ref().map(|((buffer, offset, ..), strides)| {
                     let corner = top
                         .wrapping_mul(strides[0][0])
                         .wrapping_add(left.wrapping_mul(strides[1][0]));
-                    let index = Affine::new(offset.wrapping_add(corner), strides.as_flattened());
-                    add(&mut space, buffer, self.size, &index, usage)?;
+                    Place(*buffer, offset.wrapping_add(corner), strides.as_flattened())
+                });
+                if direction == Direction::OutOfTiles {
+                    places.reverse();
                 }
-                space.arrange();
-                let source = usize::from(usages[0] == Usage::Write);
-                space.copy(source, 1 - source, pace)?;
+                runner.copy(&[tile_rows, height, tile_columns, width], places, self.size)?;
             }
         }
         Ok(())
     }
-}
-
-fn space<'s>(sizes: &[u64]) -> Result<Space<'s>, Fault> {
-    Grid::new(sizes).map(Space::new).ok_or(Fault::OutOfBounds)
-}
-
-fn fill(
-    sizes: &[u64],
-    (buffer, index): (Buffer<'_>, &Affine),
-    size: usize,
-    bits: u64,
-    pace: &mut Pace<'_>,
-) -> Result<(), Stopped> {
-    let mut space = space(sizes)?;
-    add(&mut space, buffer, size, index, Usage::Write)?;
-    space.arrange();
-    Ok(space.fill(0, bits, pace)?)
 }

@@ -1,12 +1,34 @@
 //! Runs one kernel through the public API, as a compiled program would.
 
+mod dealer;
+
 use std::fmt;
 
 use yuree_conformance::assembler::{assemble, assemble_with};
 use yuree_core::{ElementType, Error, Runtime, Step, Tensor, TensorMut, Value};
 use yuree_vmla::{Engine, Observer, Vectors, Vmla, Work};
 
-const ARENA_BYTES: usize = 8 << 20;
+use dealer::Dealer;
+
+const ARENA_BYTES: usize = 2 << 20;
+const PACKING_BYTES: usize = 1 << 20;
+
+/// How a dispatch is run.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub engine: Engine,
+    pub vectors: Vectors,
+    /// The call pauses each time that this is spent.
+    pub fuel: u64,
+    /// Whether the device gets threads and memory for packing. Its second call then counts.
+    pub is_equipped: bool,
+}
+
+impl Setup {
+    pub fn of(engine: Engine, vectors: Vectors, fuel: u64) -> Self {
+        Self { engine, vectors, fuel, is_equipped: false }
+    }
+}
 
 /// A kernel and the memory that it is dispatched on.
 #[derive(Clone)]
@@ -24,6 +46,8 @@ pub struct Dispatch {
 pub struct Memory {
     pub bytes: Vec<u8>,
     pub writable: bool,
+    /// Whether the kernel gets a copy that is a constant of the module, as weights are.
+    pub is_constant: bool,
 }
 
 /// A range of bytes in one of the tensors.
@@ -44,17 +68,33 @@ impl Dispatch {
     /// The host module, with the kernel module inside it.
     pub fn assemble(&self) -> Vec<u8> {
         let kernel = assemble(&self.kernel_source());
-        assemble_with(&self.host_source(), &[("kernel", &kernel)])
+        let names: Vec<String> =
+            (0..self.tensors.len()).map(|index| format!("data{index}")).collect();
+        let constants = names.iter().zip(&self.tensors).filter(|it| it.1.is_constant);
+        let data = constants.map(|(name, memory)| (&name[..], &memory.bytes[..]));
+        assemble_with(&self.host_source(), &Vec::from_iter(data.chain([("kernel", &kernel[..])])))
     }
 
-    /// Runs `module`, from [`Self::assemble`], pausing each time that `fuel` is spent.
-    pub fn run(&self, module: &[u8], (engine, vectors): (Engine, Vectors), fuel: u64) -> Outcome {
-        let mut total = Total(Work::default());
+    /// Runs `module`, from [`Self::assemble`].
+    pub fn run(
+        &self,
+        module: &[u8],
+        Setup { engine, vectors, fuel, is_equipped }: Setup,
+    ) -> Outcome {
+        let (mut total, dealer, mut packing) =
+            (Total(Work::default()), Dealer::default(), Vec::new());
         let mut device =
             Vmla::new().with_engine(engine).with_vectors(vectors).with_observer(&mut total);
+        if is_equipped {
+            packing.resize(PACKING_BYTES, 0xA5);
+            device = device.with_packing(&mut packing).with_workers(&dealer);
+        }
         let mut arena = vec![0; ARENA_BYTES];
         let mut runtime = Runtime::new(&mut arena, &mut device);
         runtime.load(module).expect("the test module loads");
+        if is_equipped {
+            call(&mut runtime, &mut self.tensors.clone(), u64::MAX).ok();
+        }
         let mut tensors = self.tensors.clone();
         let result = call(&mut runtime, &mut tensors, fuel);
         drop(runtime);
@@ -94,8 +134,12 @@ impl Dispatch {
 
     fn host_source(&self) -> String {
         let arguments = join(0..self.tensors.len(), |index| format!("view{index}: ref"));
-        let buffers = join(0..self.tensors.len(), |index| {
-            format!("tensor{index} = call hal.buffer_view.buffer view{index};")
+        let buffers = join(0..self.tensors.len(), |index| match &self.tensors[index] {
+            Memory { is_constant: true, bytes, .. } => format!(
+                "tensor{index} = call hal.allocator.import allocator, 0, -1, 48, 3075, $data{index}, 0, {};",
+                bytes.len()
+            ),
+            _ => format!("tensor{index} = call hal.buffer_view.buffer view{index};"),
         });
         let constants = join(&self.constants, i32::to_string);
         let bindings = join(&self.bindings, |binding| {
@@ -110,8 +154,9 @@ impl Dispatch {
               global.store.ref 0, !hal.executable, executable
               return
             export main({arguments})
-              {buffers}
               device = call hal.devices.get 0
+              allocator = call hal.device.allocator device
+              {buffers}
               executable = global.load.ref 0, !hal.executable
               kernel = call hal.executable.lookup.function executable, "kernel"
               commands = call hal.command_buffer.create device, 1, 3, -1, 0
@@ -143,7 +188,7 @@ impl fmt::Display for Dispatch {
 }
 
 fn inputs(tensors: &mut [Memory]) -> Vec<Value<'_>> {
-    let inputs = tensors.iter_mut().map(|Memory { bytes, writable }| {
+    let inputs = tensors.iter_mut().map(|Memory { bytes, writable, .. }| {
         let shape = [bytes.len()];
         match writable {
             true => TensorMut::from_bytes(&shape, ElementType::I8, bytes).map(Value::from),

@@ -1,7 +1,7 @@
 //! Minimums, maximums and clamps as the compiler spells them, and near misses.
 
 use crate::bodies::{Pool, literal};
-use crate::kernel::{Kernel, Type};
+use crate::kernel::{Kernel, Type, Var};
 use crate::memory::Contents::{Between, Bits};
 use crate::memory::{F32, I32};
 use crate::regular::POINTS;
@@ -12,15 +12,16 @@ fn either_way(k: &mut Kernel, a: &str, b: &str) -> String {
     if k.chance(0.1) { format!("{b}, {a}") } else { format!("{a}, {b}") }
 }
 
-fn select(k: &mut Kernel, [a, b]: [&str; 2], [if_less, otherwise]: [&str; 2]) -> String {
+pub fn select(k: &mut Kernel, [a, b]: [&str; 2], [if_less, otherwise]: [&str; 2]) -> Var {
     let (order, compared) = (if k.chance(0.1) { 'o' } else { 'u' }, either_way(k, a, b));
     let is_less = k.op(Type::I32, format!("cmp.lt.f32.{order} {compared}"));
     let picks = either_way(k, if_less, otherwise);
-    k.op(Type::F32, format!("select.f32 {is_less}, {picks}")).to_string()
+    k.op(Type::F32, format!("select.f32 {is_less}, {picks}"))
 }
 
 fn greater_number(k: &mut Kernel, a: &str, b: &str) -> String {
-    let (greater, tested) = (select(k, [a, b], [b, a]), if k.chance(0.4) { a } else { b });
+    let (greater, tested) =
+        (select(k, [a, b], [b, a]).to_string(), if k.chance(0.4) { a } else { b });
     let is_nan = k.op(Type::I32, format!("cmp.nan.f32 {tested}"));
     let picks = either_way(k, a, &greater);
     k.op(Type::F32, format!("select.f32 {is_nan}, {picks}")).to_string()
@@ -46,9 +47,16 @@ pub fn choices(k: &mut Kernel) {
         } else if k.chance(0.2) {
             greater_number(k, &low, &value)
         } else {
-            let capped =
-                if k.chance(0.8) { select(k, [&value, &high], [&value, &high]) } else { value };
-            if k.chance(0.8) { select(k, [&low, &capped], [&capped, &low]) } else { capped }
+            let capped = if k.chance(0.8) {
+                select(k, [&value, &high], [&value, &high]).to_string()
+            } else {
+                value
+            };
+            if k.chance(0.8) {
+                select(k, [&low, &capped], [&capped, &low]).to_string()
+            } else {
+                capped
+            }
         };
         k.store(&output, result);
     });

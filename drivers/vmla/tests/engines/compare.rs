@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use yuree_vmla::{Engine, Vectors, Work};
+use yuree_core::hal::Driver;
+use yuree_vmla::{Engine, Vectors, Vmla, Work};
 
-use crate::common::Dispatch;
+use crate::common::{Dispatch, Setup};
 use crate::kernel::Kernel;
 use crate::memory::{Contents, F32, Placement};
 
@@ -16,14 +17,25 @@ pub type Family = fn(&mut Kernel);
 pub struct Tally {
     pub cases: u64,
     pub errors: u64,
-    pub with_lifted_nests: u64,
+    pub with_layers: u64,
+    pub with_one_layer: u64,
 }
 
 /// The engines agree, no case fails, and the reference engine runs no loop for the lifted one.
 pub fn lifts(family: Family) {
     let tally = compare(family, Placement::Apart, |work| work.interpreted_branches == 0);
     assert_eq!(tally.errors, 0, "{tally:?}");
-    assert!(tally.with_lifted_nests > tally.cases / 2, "{tally:?}");
+    assert!(tally.with_layers > tally.cases / 2, "{tally:?}");
+}
+
+/// As [`lifts`], but for a recurrence with too few outputs to gain from it.
+pub fn lifts_unless_serial(family: Family) {
+    let tally = compare(family, Placement::Apart, |work| {
+        work.interpreted_branches == 0
+            || work.reason().is_some_and(|it| it.starts_with("each term depends"))
+    });
+    assert_eq!(tally.errors, 0, "{tally:?}");
+    assert!(tally.with_layers > tally.cases * 3 / 4, "{tally:?}");
 }
 
 /// The engines agree, whichever of them runs the loops, and most cases succeed.
@@ -57,6 +69,7 @@ pub fn compare_seeds(
         let fuel = 1 << kernel.rng.u32(..14);
         let case = Case {
             fuel: kernel.rng.u64(fuel..2 * fuel),
+            has_inexact_sums: kernel.has_inexact_sums,
             may_not_end: kernel.is_mutated,
             has_empty_loop: kernel.has_empty_loop,
             sums_overlapping_floats: placement == Placement::Overlapping
@@ -92,6 +105,7 @@ struct Case {
     /// Such a nest does no work, so it need not be lifted.
     has_empty_loop: bool,
     may_not_end: bool,
+    has_inexact_sums: bool,
     sums_overlapping_floats: bool,
 }
 
@@ -101,23 +115,27 @@ impl Case {
         if self.may_not_end && !self.dispatch.ends_within(&module, 1_000_000) {
             return Ok(());
         }
-        let reference = (Engine::Reference, Vectors::Best);
-        let lifted = |vectors| (Engine::Lifted, vectors);
-        let expected = self.dispatch.run(&module, reference, u64::MAX);
-        assert_eq!(expected.work.lifted_nests, 0, "the reference engine lifted a nest");
+        let reference = |fuel| Setup::of(Engine::Reference, Vectors::Best, fuel);
+        let mut expected = self.dispatch.run(&module, reference(u64::MAX));
+        assert_eq!(expected.work.layers, 0, "the reference engine ran a layer");
         tally.errors += u64::from(expected.tensors.is_err());
 
-        let runs = [
-            ("best vectors", lifted(Vectors::Best), u64::MAX),
-            ("AVX2", lifted(Vectors::Avx2), u64::MAX),
-            ("portable vectors", lifted(Vectors::Portable), u64::MAX),
-            ("best vectors, pausing", lifted(Vectors::Best), self.fuel),
-            ("the reference engine, pausing", reference, self.fuel + 50),
-        ];
-        for (index, (name, device, fuel)) in runs.into_iter().enumerate() {
-            let outcome = self.dispatch.run(&module, device, fuel);
-            let work = &outcome.work;
-            let fail = |why: String| Err(format!("{name} (fuel {fuel}): {why}\n{work:?}"));
+        let mut setups = vec![reference(self.fuel + 50)];
+        for vectors in instruction_sets() {
+            let plain = Setup::of(Engine::Lifted, vectors, u64::MAX);
+            let equipped = Setup { is_equipped: true, ..plain };
+            let pausing = if self.fuel.is_multiple_of(2) { plain } else { equipped };
+            setups.extend([plain, equipped, Setup { fuel: self.fuel, ..pausing }]);
+        }
+        for (index, setup) in setups.into_iter().enumerate() {
+            let outcome = self.dispatch.run(&module, setup);
+            let (work, is_plain) = (outcome.work, index % 3 == 1);
+            let fail =
+                |why: String| Err(format!("{setup:?}: {why}\n{work:?}, {:?}", work.reason()));
+            // Each instruction set rounds in its own way, and then always in that way.
+            if self.has_inexact_sums && is_plain {
+                expected.tensors = outcome.tensors.clone();
+            }
             match (&expected.tensors, &outcome.tensors) {
                 (Ok(expected), Ok(_)) if self.sums_overlapping_floats && has_grown(expected) => {}
                 (Ok(expected), Ok(given)) if expected != given => {
@@ -127,13 +145,26 @@ impl Case {
                 (Err(error), Ok(_)) => return fail(format!("missed the error: {error}")),
                 _ => {}
             }
-            if index < 3 && !self.has_empty_loop && !is_expected(work) {
+            if is_plain && !self.has_empty_loop && !is_expected(&work) {
                 return fail("the nest was not lifted".to_owned());
             }
-            tally.with_lifted_nests += u64::from(index == 0 && work.lifted_nests > 0);
+            tally.with_layers += u64::from(index == 1 && work.layers > 0);
+            tally.with_one_layer += u64::from(index == 1 && work.layers == 1);
         }
         Ok(())
     }
+}
+
+/// One choice for each instruction set that this machine has.
+fn instruction_sets() -> Vec<Vectors> {
+    let name = |vectors| {
+        let mut name = String::new();
+        Vmla::new().with_vectors(vectors).devices(&mut |it| name = it.to_owned()).ok();
+        name
+    };
+    let mut sets = vec![Vectors::Best, Vectors::Avx2, Vectors::Portable];
+    sets.dedup_by_key(|vectors| name(*vectors));
+    sets
 }
 
 /// Whether sums that feed on their own results have grown until their order could matter.

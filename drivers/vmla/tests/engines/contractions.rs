@@ -27,7 +27,7 @@ pub const DEPTHWISE_HWC: Shape = Shape("yxchw", ["y+h x+w c", "h w c", "y x c"])
 pub const DEPTHWISE_CHW: Shape = Shape("cyxhw", ["c y+h x+w", "c h w", "c y x"]);
 pub const DEPTHWISE_MULTIPLIED: Shape = Shape("yxcmhw", ["y+h x+w c", "h w c m", "y x c m"]);
 
-const SHAPES: [Shape; 14] = [
+pub const SHAPES: [Shape; 14] = [
     MATMUL,
     TRANSPOSED_RIGHT,
     TRANSPOSED_LEFT,
@@ -78,7 +78,7 @@ pub fn irregular(k: &mut Kernel) {
 
 impl Shape {
     fn lay_out(self, k: &mut Kernel) -> (Vec<Dim>, [Strides; 3]) {
-        let Self(loops, operands) = self;
+        let Self(loops, _) = self;
         let mut dims = k.dims(loops.len(), POINTS);
         if loops.len() == 3 && k.chance(0.05) {
             // More than a block of rows, of columns and of terms, all at once.
@@ -94,8 +94,22 @@ impl Shape {
             k.rng.shuffle(&mut dims);
             dims.splice(height..height, window);
         }
+        let strides = self.strides(k, &dims);
+        if k.chance(0.25) {
+            k.rng.shuffle(&mut dims);
+        }
+        (dims, strides)
+    }
+
+    /// How many loops there are, and how many of them are the output's.
+    pub fn loops(self) -> (usize, usize) {
+        (self.0.len(), self.1[2].split_whitespace().count())
+    }
+
+    pub fn strides(self, k: &mut Kernel, dims: &[Dim]) -> [Strides; 3] {
+        let Self(loops, operands) = self;
         let named = |name: &str| dims[loops.find(name).unwrap()];
-        let strides = operands.map(|axes| {
+        operands.map(|axes| {
             let axes: Vec<Strides> = (axes.split_whitespace())
                 .map(|axis| match axis.split_once('+') {
                     Some((at, offset)) => vec![
@@ -112,11 +126,7 @@ impl Shape {
             (axes.iter().zip(axis_strides))
                 .flat_map(|(axis, stride)| axis.iter().map(move |&(dim, by)| (dim, by * stride)))
                 .collect()
-        });
-        if k.chance(0.25) {
-            k.rng.shuffle(&mut dims);
-        }
-        (dims, strides)
+        })
     }
 }
 
@@ -149,10 +159,10 @@ fn contract(
     });
 }
 
-fn accumulate(k: &mut Kernel, dims: &[Dim], left: &Array, right: &Array, output: &Array) {
+pub fn accumulate(k: &mut Kernel, dims: &[Dim], left: &Array, right: &Array, output: &Array) {
     let (ty, name) = (output.element.ty, output.element.ty.name());
     // A factor that the innermost loop does not move may be read outside it.
-    let (outer, inner) = dims.split_at(dims.len() - 1);
+    let (outer, inner) = dims.split_at(dims.len().saturating_sub(1));
     outer.iter().for_each(|&dim| _ = k.open(dim));
     let is_still = left.strides.iter().all(|(dim, _)| outer.contains(dim));
     let early = (is_still && k.rng.bool()).then(|| factor(k, left));

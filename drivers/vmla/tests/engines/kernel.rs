@@ -61,6 +61,7 @@ pub struct Kernel {
     pub workgroups: u32,
     pub has_empty_loop: bool,
     pub is_mutated: bool,
+    pub has_inexact_sums: bool,
     /// How often a size or a stride is a dispatch constant.
     dynamic: f32,
     hoists_addresses: bool,
@@ -85,6 +86,7 @@ impl Kernel {
             workgroups: 1,
             has_empty_loop: false,
             is_mutated: false,
+            has_inexact_sums: false,
             scopes: vec![Scope::default()],
             counters: HashMap::new(),
             next_number: ARGUMENTS,

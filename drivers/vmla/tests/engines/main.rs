@@ -2,7 +2,7 @@
 //!
 //! Each test runs 120 seeds. Set `YUREE_TEST_CASES` for more, and `YUREE_TEST_SEED` to start
 //! elsewhere. A failure prints the shortest kernel that showed it.
-#![cfg(feature = "lifted")]
+#![cfg(all(feature = "lifted", feature = "threads"))]
 
 mod allocation;
 mod bodies;
@@ -11,16 +11,18 @@ mod choices;
 mod common;
 mod compare;
 mod contractions;
+mod folds;
 mod grids;
 mod hazards;
 mod kernel;
+mod layers;
 mod memory;
 mod mutation;
 mod regular;
 mod shapes;
 mod unusual;
 
-use compare::{Family, agrees, agrees_on_errors, compare, lifts};
+use compare::{Family, agrees, agrees_on_errors, compare, lifts, lifts_unless_serial};
 use kernel::Kernel;
 use memory::Placement;
 
@@ -35,15 +37,17 @@ macro_rules! families {
 
 families!(lifts:
     regular::fill, regular::copy, regular::elementwise, regular::several_stores, regular::in_place,
-    regular::outer_loads, regular::reduction, regular::requantisation,
+    regular::outer_loads, regular::requantisation,
     regular::collapsed, choices::choices, choices::greatest_of_rows, choices::small_powers,
+    folds::booleans, folds::arguments, folds::long_sums, folds::shift,
 );
+families!(lifts_unless_serial: regular::reduction, folds::scan);
 families!(agrees:
     regular::collapsed_unevenly, regular::constant_requantisation, contractions::other_integers, contractions::irregular,
     hazards::carried_in_memory, hazards::carried_in_registers, hazards::read_after_the_loop,
     hazards::colliding_stores, hazards::stores_to_one_buffer, hazards::argmax, hazards::gather,
     hazards::dependent_bounds, hazards::tangle, regular::counters_as_data,
-    grids::short_last_tile, grids::shared_outputs,
+    grids::short_last_tile, grids::shared_outputs, folds::scatter_rows,
     unusual::index_arithmetic, unusual::deep_nests, unusual::wide_bodies, unusual::repeated_updates,
 );
 families!(agrees_on_errors:
@@ -87,7 +91,7 @@ contractions! {
 
 /// Any nest that would be lifted if its bindings allowed.
 fn any_regular(k: &mut Kernel) {
-    let families: [Family; 15] = [
+    let families: [Family; _] = [
         regular::fill,
         regular::copy,
         regular::copy,
@@ -103,25 +107,37 @@ fn any_regular(k: &mut Kernel) {
         grids::short_last_tile,
         grids::layer,
         grids::stages,
+        folds::arguments,
+        folds::scan,
+        folds::scatter_rows,
+        layers::quantised,
     ];
     k.pick(&families)(k);
 }
 
 #[test]
 fn small_workgroups_run_as_one_nest() {
-    let tally = compare(grids::whole_tiles, Placement::Apart, |work| work.lifted_nests == 1);
+    let tally = compare(grids::whole_tiles, Placement::Apart, |work| work.layers == 1);
     assert_eq!(tally.errors, 0, "{tally:?}");
 }
 
 #[test]
-fn each_nest_of_a_small_layer_runs_once_for_all_workgroups() {
-    let tally = compare(grids::layer, Placement::Apart, |work| work.lifted_nests == 3);
+fn a_fill_a_reduction_and_an_epilogue_run_as_one_layer() {
+    let tally = compare(grids::layer, Placement::Apart, |work| work.layers == 1);
     assert_eq!(tally.errors, 0, "{tally:?}");
 }
+
+fn is_one_layer(family: Family) {
+    let tally = compare(family, Placement::Apart, |work| work.interpreted_branches == 0);
+    assert_eq!(tally.errors, 0, "{tally:?}");
+    assert!(tally.with_one_layer > tally.cases * 3 / 4, "{tally:?}");
+}
+
+families!(is_one_layer: layers::float, layers::inexact_float, layers::quantised);
 
 #[test]
 fn a_last_stage_that_overwrites_what_the_first_reads() {
-    for family in [grids::layer, grids::stages] {
+    for family in [grids::layer, grids::stages, layers::quantised] {
         let tally = compare(family, Placement::Overlapping, |_| true);
         assert!(tally.errors < tally.cases / 2, "{tally:?}");
     }

@@ -46,6 +46,8 @@ pub enum Contents {
     Between(i64, i64),
     /// The same, except for one element, which has the third value.
     BetweenButOne(i64, i64, i64),
+    /// `f32`s between -1 and 1.
+    Fractions,
 }
 
 pub struct Buffer {
@@ -73,6 +75,7 @@ impl Buffer {
         for (index, slot) in bytes.chunks_exact_mut(size).enumerate() {
             let bits = match self.contents {
                 Contents::Bits => any_bits(rng, self.element),
+                Contents::Fractions => (rng.f32() * 2.0 - 1.0).to_bits().into(),
                 Contents::BetweenButOne(_, _, value) if index == odd_one => whole(value),
                 Contents::Between(low, high) | Contents::BetweenButOne(low, high, _) => {
                     whole(rng.i64(low..=high))
@@ -148,14 +151,19 @@ impl Kernel {
         let exact = |buffer: &&Buffer| buffer.element == F32 && buffer.contents != Contents::Bits;
         let grain = if buffers.iter().any(exact) || rng.bool() { 4 } else { 1 };
 
-        let mut tensors = vec![Memory { bytes: Vec::new(), writable: true }];
+        let mut tensors = vec![Memory { bytes: Vec::new(), writable: true, is_constant: false }];
         let mut bindings: Vec<Binding> = Vec::new();
         for (index, buffer) in buffers.iter().enumerate() {
             let protected = placement == Placement::ReadOnly && Some(index) == victim;
-            let own_tensor = protected || (placement != Placement::Overlapping && rng.bool());
+            let own_tensor = protected || (placement != Placement::Overlapping && rng.u8(..4) != 0);
             if own_tensor {
-                let writable = !protected && (buffer.is_stored || rng.bool());
-                tensors.push(Memory { bytes: Vec::new(), writable });
+                let writable = !protected && (buffer.is_stored || rng.u8(..4) == 0);
+                let is_constant = !writable && !protected && !self.is_mutated;
+                tensors.push(Memory {
+                    bytes: Vec::new(),
+                    writable,
+                    is_constant: is_constant && rng.u8(..4) != 0,
+                });
             }
             let tensor = if own_tensor { tensors.len() - 1 } else { 0 };
             let bytes = &mut tensors[tensor].bytes;

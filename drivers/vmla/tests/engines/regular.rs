@@ -234,7 +234,7 @@ pub fn constant_requantisation(k: &mut Kernel) {
     });
 }
 
-fn apply_scale(k: &mut Kernel, value: Var, multiplier: Var, shift: Var) -> Var {
+pub fn apply_scale(k: &mut Kernel, value: Var, multiplier: Var, shift: Var) -> Var {
     use Type::{I32, I64};
     let shift = k.op(I32, format!("ext.i8.i32.u {shift}"));
     let wide_value = k.op(I64, format!("ext.i32.i64.s {value}"));

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use yuree_core::Fault;
 
+use crate::common::Setup;
 use crate::{Invocation, View, dispatch, element, run, set_element, word};
 
 const SIZES: [[usize; 2]; 8] = [[3, 5], [1, 1], [2, 8], [7, 1], [1, 33], [5, 300], [0, 4], [4, 0]];
@@ -189,7 +190,8 @@ fn an_input_may_be_the_output() {
 #[test]
 fn the_observer_counts_calls() {
     let twice = dispatch("call vmvx.fill.2d.x32 1, b0 0 1, 1 1;".repeat(2), &[vec![0; 4]]);
-    let outcome = twice.run(&twice.assemble(), Default::default(), 1);
+    let outcome =
+        twice.run(&twice.assemble(), Setup::of(Default::default(), Default::default(), 1));
     assert_eq!(outcome.work.microkernel_calls, 2);
 }
 

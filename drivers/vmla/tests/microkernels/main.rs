@@ -6,7 +6,7 @@ mod common;
 mod elementwise;
 mod tiles;
 
-use common::{Binding, Dispatch, Memory};
+use common::{Binding, Dispatch, Memory, Setup};
 use fastrand::Rng;
 use yuree_core::{Error, Fault};
 use yuree_vmla::{Engine, Vectors};
@@ -78,6 +78,7 @@ impl Invocation {
 /// Binds each buffer at an odd offset of a tensor of its own.
 fn dispatch(body: String, buffers: &[Vec<u8>]) -> Dispatch {
     let tensors = buffers.iter().enumerate().map(|(index, bytes)| Memory {
+        is_constant: false,
         bytes: [&[0], &bytes[..]].concat(),
         writable: index + 1 == buffers.len(),
     });
@@ -98,8 +99,8 @@ fn dispatch(body: String, buffers: &[Vec<u8>]) -> Dispatch {
 /// The last buffer after the dispatch, which must not depend on the engine or on pauses.
 fn run(dispatch: &Dispatch) -> Result<Vec<u8>, Error> {
     let module = dispatch.assemble();
-    let outcome = dispatch.run(&module, (Engine::default(), Vectors::Best), u64::MAX);
-    let paused = dispatch.run(&module, (Engine::Reference, Vectors::Portable), 3);
+    let outcome = dispatch.run(&module, Setup::of(Engine::default(), Vectors::Best, u64::MAX));
+    let paused = dispatch.run(&module, Setup::of(Engine::Reference, Vectors::Portable, 3));
     assert!(outcome.tensors == paused.tensors, "pausing changed the result of\n{dispatch}");
     Ok(outcome.tensors?.pop().unwrap()[1..].to_vec())
 }

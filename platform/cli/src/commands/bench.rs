@@ -113,8 +113,7 @@ impl Report<'_> {
             writeln!(out, "{time:>10.2?}  {share:>5.1}%  {rate:>6}  {engine:width$}  {name}")
         };
         for (name, kernel) in kernels {
-            let reason =
-                kernel.reason.map(|it| format!("  (not lifted: {it})")).unwrap_or_default();
+            let reason = kernel.reason.map(|it| format!("  (slow: {it})")).unwrap_or_default();
             let rate = kernel.multiply_adds_per_second();
             row(kernel.time, rate, &kernel.engine(), &format!("{name}{reason}"))?;
         }

@@ -17,6 +17,7 @@ pub fn driver<'s>(settings: &mut Settings<'s>) -> Box<dyn Driver + 's> {
         Vectors::Avx2 => yuree_vmla::Vectors::Avx2,
         Vectors::Portable => yuree_vmla::Vectors::Portable,
     });
+    let vmla = vmla.with_packing(std::mem::take(&mut settings.packing));
     let vmla = match settings.workers {
         Some(workers) => vmla.with_workers(workers),
         None => vmla,
@@ -34,7 +35,7 @@ impl Observer for Recorder {
 
     fn finished(&mut self, kernel: &str, work: Work) {
         let engines = [
-            ("lifted", work.lifted_nests),
+            ("lifted", work.layers),
             ("microkernels", work.microkernel_calls),
             ("reference", work.interpreted_branches),
         ];

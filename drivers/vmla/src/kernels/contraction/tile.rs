@@ -1,0 +1,353 @@
+//! The innermost loops of matrix products, convolutions and depthwise convolutions.
+
+use super::finish::{Corner, Output, Place, Sums};
+use super::geometry::TILE_ROWS;
+use super::read;
+use super::words::{Encoding, Floats, Pairs, Quads, Words, vector_of};
+use crate::kernels::simd::{InstructionSet, Job, Simd};
+use crate::layer::Factor;
+
+/// The rows of a tile for what is left at the end of a block, two vectors wide and four.
+const HALF_ROWS: usize = TILE_ROWS.div_ceil(2);
+const FEW_ROWS: usize = 2;
+
+/// Some rows and a panel of columns, at a block of terms.
+pub struct Block<'b> {
+    pub output: &'b Output,
+    pub rows: usize,
+    pub columns: usize,
+    pub left: Place,
+    /// The offset of each term in a row.
+    pub terms: *const i32,
+    pub words: usize,
+    /// The vectors of the first word, and the bytes from one word's to the next's.
+    pub right: *const u8,
+    pub right_stride: isize,
+    pub start: u32,
+    /// Whether other terms came before, and whether these are the last.
+    pub resumes: bool,
+    pub finishes: bool,
+}
+
+impl<'b> Block<'b> {
+    /// So far without terms.
+    #[inline(always)]
+    pub fn new(output: &'b Output, left: Place, rows: usize, columns: usize, start: u32) -> Self {
+        let (terms, right) = (core::ptr::null(), core::ptr::null());
+        Self {
+            output,
+            rows,
+            columns,
+            left,
+            terms,
+            words: 0,
+            right,
+            right_stride: 0,
+            start,
+            resumes: false,
+            finishes: true,
+        }
+    }
+}
+
+/// How the left factor gets into the lanes.
+#[derive(Clone, Copy)]
+pub enum Left {
+    /// Each float, from where it lies, into all lanes.
+    Floats,
+    /// Each word of a packed row into all lanes.
+    Packed(Encoding),
+    /// A vector of plain elements.
+    Dense(Encoding),
+    Strided(Encoding, Strided),
+}
+
+/// An element for each lane, in any layout and with any zero point.
+#[derive(Clone, Copy)]
+pub struct Strided {
+    pub factor: Factor,
+    pub stride: isize,
+    /// Whether there are elements for all lanes, past the last column too.
+    pub fits: bool,
+}
+
+/// Multiplies the block, all of whose elements the caller vouches for.
+#[inline]
+pub unsafe fn run(instructions: InstructionSet, left: Left, block: &Block<'_>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match left {
+            Left::Floats => cover(instructions, InPlace, block),
+            Left::Packed(Encoding::Quads) if cfg!(any(avx, neon)) => {
+                cover(instructions, Packed(Quads), block)
+            }
+            Left::Packed(_) => cover(instructions, Packed(Pairs), block),
+            Left::Dense(Encoding::Floats) => cover(instructions, Dense(Floats), block),
+            Left::Dense(_) => cover(instructions, Dense(Pairs), block),
+            Left::Strided(Encoding::Floats, lanes) => cover(instructions, (lanes, Floats), block),
+            Left::Strided(_, lanes) => cover(instructions, (lanes, Pairs), block),
+        }
+    }
+}
+
+/// Covers the block with the largest tiles that fit.
+#[inline]
+unsafe fn cover<L: Reader>(instructions: InstructionSet, reader: L, block: &Block<'_>) {
+    let (traits, mut column) = (instructions.traits(), 0);
+    while column < block.columns {
+        let vectors = match block.columns - column {
+            left if left >= 4 * traits.width && L::MOST_VECTORS >= 4 => 4,
+            left if left >= 2 * traits.width && L::MOST_VECTORS >= 2 && !cfg!(bare) => 2,
+            _ => 1,
+        };
+        let tall = match (vectors, block.rows % TILE_ROWS) {
+            (4, _) if traits.tile_vectors < 4 => 0,
+            (4, rest @ ..=4) | (2, rest @ ..=HALF_ROWS) if !cfg!(bare) => block.rows - rest,
+            _ => block.rows,
+        };
+        let lanes = traits.width.min(block.columns - column);
+        let tiles = |row, end| (reader, block, Corner { row, column, lanes }, end);
+        if tall != 0 {
+            match vectors {
+                4 => instructions.run(Tiles::<L, TILE_ROWS, 4>(tiles(0, tall))),
+                2 if !cfg!(bare) => instructions.run(Tiles::<L, TILE_ROWS, 2>(tiles(0, tall))),
+                _ => instructions.run(Tiles::<L, TILE_ROWS, 1>(tiles(0, tall))),
+            }
+        }
+        if tall != block.rows && !cfg!(bare) {
+            match vectors {
+                4 => instructions.run(Tiles::<L, FEW_ROWS, 4>(tiles(tall, block.rows))),
+                _ => instructions.run(Tiles::<L, HALF_ROWS, 2>(tiles(tall, block.rows))),
+            }
+        }
+        column += vectors * traits.width;
+    }
+}
+
+/// Tiles of `R` rows and `V` vectors, down from a corner to a row.
+struct Tiles<'t, L, const R: usize, const V: usize>((L, &'t Block<'t>, Corner, usize));
+
+impl<L: Reader, const R: usize, const V: usize> Job for Tiles<'_, L, R, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let is_ever_used = const {
+            V <= L::MOST_VECTORS
+                && (V <= S::TILE_VECTORS || R == FEW_ROWS)
+                && (L::Words::GROUP < 4 || S::QUADS_ARE_SIGNED.is_some())
+        };
+        if !is_ever_used {
+            return;
+        }
+        let (reader, block, mut corner, end) = self.0;
+        // SAFETY: the caller of `run` vouches for the block, and its tables fill up its last tile.
+        unsafe {
+            while corner.row < end {
+                let sums = match block.resumes {
+                    true => corner.load::<S, R, V>(simd, block.output.sums),
+                    false => {
+                        [block.output.start::<S, L::Words, V>(simd, corner.column, block.start); R]
+                    }
+                };
+                let sums = multiply::<S, L, R, V>(simd, reader, block, corner, sums);
+                match block.finishes {
+                    true => block.output.finish::<S, L::Words, R, V>(simd, corner, sums),
+                    false => corner.store(simd, block.output.sums, sums),
+                }
+                corner.row += R;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn multiply<S: Simd, L: Reader, const R: usize, const V: usize>(
+    simd: S,
+    reader: L,
+    block: &Block<'_>,
+    corner: Corner,
+    mut sums: Sums<S, R, V>,
+) -> Sums<S, R, V> {
+    let (mut rows, mut right) =
+        ([core::ptr::null(); R], block.right.wrapping_add(4 * corner.column));
+    // SAFETY: the caller vouches for the rows and the panel, at each word.
+    unsafe {
+        unrolled!(row in R => rows[row] = block.left.row(corner.row + row).wrapping_offset(corner.column as isize * reader.column_stride()));
+        core::hint::assert_unchecked(block.words != 0);
+        for word in 0..block.words {
+            let (mut weights, offsets) = ([simd.splat(0); V], L::offsets(block.terms, word));
+            unrolled!(vector in V => weights[vector] = read(right.add(vector * size_of::<S::Vector>())));
+            unrolled!(row in R => unrolled!(vector in V => {
+                let left = reader.read(simd, rows[row], offsets, vector, corner.lanes);
+                sums[row][vector] = L::Words::multiply_add(simd, left, weights[vector], sums[row][vector]);
+            }));
+            right = right.wrapping_offset(block.right_stride);
+        }
+        if L::Words::GROUP == 4 {
+            unrolled!(vector in V => {
+                let lack = read(right.add(vector * size_of::<S::Vector>()));
+                unrolled!(row in R => sums[row][vector] = simd.add_i32(sums[row][vector], lack));
+            });
+        }
+    }
+    sums
+}
+
+/// One way to read the left factor. The caller of each unsafe method vouches for what it reads.
+trait Reader: Copy {
+    type Words: Words;
+    /// The widest tile that it is compiled for.
+    const MOST_VECTORS: usize = 4;
+
+    #[inline(always)]
+    fn column_stride(self) -> isize {
+        0
+    }
+
+    /// Where in a row the terms of `word` are.
+    #[inline(always)]
+    unsafe fn offsets(terms: *const i32, word: usize) -> [isize; 2] {
+        // SAFETY: the caller's promise.
+        let term =
+            |index: usize| unsafe { terms.add(word * Self::Words::GROUP + index).read() } as isize;
+        [term(0), if Self::Words::GROUP == 2 { term(1) } else { 0 }]
+    }
+
+    #[inline(always)]
+    unsafe fn read<S: Simd>(
+        self,
+        simd: S,
+        row: *const u8,
+        offsets: [isize; 2],
+        _vector: usize,
+        _lanes: usize,
+    ) -> S::Vector {
+        // SAFETY: the caller's promise.
+        simd.splat(unsafe { read(row.offset(offsets[0])) })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct InPlace;
+
+impl Reader for InPlace {
+    type Words = Floats;
+}
+
+#[derive(Clone, Copy)]
+struct Packed<W>(W);
+
+impl<W: Words> Reader for Packed<W> {
+    type Words = W;
+
+    #[inline(always)]
+    unsafe fn offsets(_: *const i32, word: usize) -> [isize; 2] {
+        [4 * word as isize, 0]
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Dense<W>(W);
+
+impl<W: Words> Reader for Dense<W> {
+    type Words = W;
+    const MOST_VECTORS: usize = if cfg!(bare) { 4 } else { 2 };
+
+    #[inline(always)]
+    fn column_stride(self) -> isize {
+        W::SIZE as isize
+    }
+
+    #[inline(always)]
+    unsafe fn read<S: Simd>(
+        self,
+        simd: S,
+        row: *const u8,
+        offsets: [isize; 2],
+        vector: usize,
+        _: usize,
+    ) -> S::Vector {
+        // SAFETY: the caller's promise.
+        unsafe {
+            W::across(
+                simd,
+                Factor::plain(0),
+                #[inline(always)]
+                |term| row.offset(offsets[term]).add(vector * S::WIDTH * W::SIZE),
+            )
+        }
+    }
+}
+
+impl<W: Words> Reader for (Strided, W) {
+    type Words = W;
+    const MOST_VECTORS: usize = 1;
+
+    #[inline(always)]
+    fn column_stride(self) -> isize {
+        self.0.stride
+    }
+
+    #[inline(always)]
+    unsafe fn read<S: Simd>(
+        self,
+        simd: S,
+        row: *const u8,
+        offsets: [isize; 2],
+        _: usize,
+        lanes: usize,
+    ) -> S::Vector {
+        let Strided { factor, stride, fits } = self.0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let word = |offset: isize| {
+                W::word(
+                    factor,
+                    W::GROUP,
+                    #[inline(always)]
+                    |term| row.offset(offsets[term] + offset),
+                )
+            };
+            if S::WIDTH == 1 {
+                simd.splat(word(0))
+            } else if fits && stride == W::SIZE as isize {
+                W::across(
+                    simd,
+                    factor,
+                    #[inline(always)]
+                    |term| row.offset(offsets[term]),
+                )
+            } else if fits && stride == 2 * W::SIZE as isize {
+                // With a known stride, the compiler loads vectors and shuffles them.
+                vector_of::<S>(
+                    #[inline(always)]
+                    |lane| word((2 * W::SIZE * lane) as isize),
+                )
+            } else {
+                let mut vector = [simd.splat(0)];
+                gather::<W>(
+                    self.0,
+                    row,
+                    offsets,
+                    &mut bytemuck::cast_slice_mut(&mut vector)[..lanes],
+                );
+                vector[0]
+            }
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn gather<W: Words>(
+    Strided { factor, stride, .. }: Strided,
+    row: *const u8,
+    offsets: [isize; 2],
+    words: &mut [u32],
+) {
+    for (word, lane) in words.iter_mut().zip(0..) {
+        // SAFETY: the caller vouches for so many lanes.
+        *word =
+            unsafe { W::word(factor, W::GROUP, |term| row.offset(offsets[term] + lane * stride)) };
+    }
+}

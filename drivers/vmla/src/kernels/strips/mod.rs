@@ -1,0 +1,262 @@
+//! Runs any steps in strips: each step in turn, over a tile of many elements at once.
+//!
+//! A step runs again only when a dimension that it depends on has moved, so per-channel values are
+//! computed once for all pixels. One that is the same throughout a tile fills a single chunk.
+
+mod compute;
+mod fold;
+mod lanes;
+mod transfer;
+mod walk;
+
+use compute::Compute;
+#[cfg(feature = "lifted")]
+pub use compute::is_slow;
+use fold::Fold;
+pub use lanes::{CHUNK, LaneMemory, Lanes, Scratch};
+use transfer::Block;
+pub use walk::Walk;
+
+use super::Halt;
+use super::pass::Pass;
+use super::tile::Tile;
+use crate::layer::{Id, Kind, NONE, Operation, Section, Step, Usage};
+
+/// Stands for every dimension, and for values that depend on none.
+const EVERYTHING: u16 = u16::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Run,
+    /// Stores nothing, and refuses the layer if a computed index reaches another view.
+    Rehearse,
+}
+
+pub struct Strips<'s> {
+    pass: &'s Pass<'s>,
+    scratch: Scratch<'s>,
+    mode: Mode,
+    /// The section that ran last, and on what.
+    last: Option<(Section, Tile)>,
+}
+
+/// One section on one tile.
+struct Strip<'t, 's> {
+    pass: &'s Pass<'s>,
+    scratch: Scratch<'s>,
+    mode: Mode,
+    tile: &'t Tile,
+    /// A bit for each dimension that moves within the tile.
+    inside: u16,
+    /// Stands in for the accumulators.
+    sums: Option<Lanes<'t>>,
+}
+
+impl<'s> Strips<'s> {
+    /// For tiles of up to `lanes` elements.
+    pub fn new(pass: &'s Pass<'s>, memory: &'s mut LaneMemory, lanes: usize, mode: Mode) -> Self {
+        let scratch = Scratch::new(memory, pass.layer.header, lanes);
+        for &step in pass.layer.section(Section::Constants) {
+            scratch.lanes_of(step).fill(step.constant().unwrap_or(0));
+        }
+        Self { pass, scratch, mode, last: None }
+    }
+
+    /// The lanes of a 32-bit accumulator.
+    pub fn accumulator(&self, number: u8) -> Lanes<'s> {
+        self.scratch.slot(number * self.pass.layer.header.accumulator_words, false)
+    }
+
+    /// Runs `section` on `tile`. A contraction gives its `sums`, one for each element.
+    pub fn run(
+        &mut self,
+        section: Section,
+        tile: &Tile,
+        sums: Option<Lanes<'_>>,
+    ) -> Result<(), Halt> {
+        let bits = |dims: core::ops::Range<usize>| (1u16 << dims.end) - (1 << dims.start);
+        let rows = if tile.rows > 1 { bits(tile.row_dims.clone()) } else { 0 };
+        let inside = rows | u16::from(tile.columns > 1) << tile.column_dim;
+        let moved = match self.last.replace((section, tile.clone())) {
+            Some((ran, last))
+                if (ran, last.rows, last.columns) == (section, tile.rows, tile.columns) =>
+            {
+                let dims = self.pass.layer.header.dims();
+                let moved = dims.fold(0, |moved, dim| {
+                    moved | u16::from(last.position[dim] != tile.position[dim]) << dim
+                });
+                if moved & rows != 0 { moved | rows } else { moved }
+            }
+            _ => EVERYTHING,
+        };
+        let strip =
+            Strip { pass: self.pass, scratch: self.scratch, mode: self.mode, tile, inside, sums };
+        for &step in self.pass.layer.section(section) {
+            if moved == EVERYTHING || step.moving_dims() & moved != 0 || step.is_effect() {
+                strip.run(step)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'t, 's: 't> Strip<'t, 's> {
+    #[inline(always)]
+    fn run(&self, step: Step) -> Result<(), Halt> {
+        use Operation::*;
+        match step.operation() {
+            Constant(_) | Total { .. } | Check { .. } => {}
+            Load { view, is_signed } => self.block(view, step).load(self.output(step), is_signed),
+            Index { view } => self.block(view, step).count(self.output(step)),
+            Store { .. } if self.mode == Mode::Rehearse => {}
+            Store { value, view } => self.block(view, step).store(self.input(value)),
+            Gather { index, view, is_signed } => {
+                self.gather(step, view, self.input(index), is_signed)?
+            }
+            Scatter { value, index, view, op } => {
+                let (view, count) = (self.pass.layer.view(view), self.tile.lanes());
+                assert!(view.usage == Usage::Scatter);
+                match self.mode {
+                    Mode::Rehearse => {
+                        transfer::rehearse(self.pass, view, self.input(index), count)?
+                    }
+                    Mode::Run => transfer::scatter(
+                        self.pass,
+                        view,
+                        [self.input(index), self.input(value)],
+                        count,
+                        op,
+                    )?,
+                }
+            }
+            Compute { arguments, op } => self.compute(step, arguments).apply(op)?,
+            Clamp { value, low, high } => self.compute(step, [value, low, high]).clamp(),
+            Choose { first, second, choice } => {
+                self.compute(step, [first, second, NONE]).choose(choice)
+            }
+            Rescale { value, multiplier, shift, rescale } => {
+                let compute = self.compute(step, [value, multiplier, shift]);
+                match [multiplier, shift].iter().all(|&id| self.is_uniform(self.step(id))) {
+                    true => compute.rescale_uniformly(rescale),
+                    false => compute.rescale(rescale),
+                }
+            }
+            Accumulator { number, narrow } => {
+                let copy = self.copy(self.accumulator(number, step.is_wide()), self.output(step));
+                match narrow.extension() {
+                    Some(op) => copy.apply(op)?,
+                    None => copy.copy(),
+                }
+            }
+            Assign { value, number } => {
+                let value = self.input(value);
+                self.copy(value, self.accumulator(number, value.is_wide())).copy();
+            }
+            Fold { term, number, op } => self.fold(term, number).combine(op, None),
+            Scan { term, number, op } => {
+                self.fold(term, number).combine(op, Some(self.output(step)))
+            }
+            Select { term, number, choice } => self.fold(term, number).select(choice, None),
+            Argument { term, label, number, choice, follow } => {
+                let labels = self.input(label);
+                let chosen = self.accumulator(number ^ 1, labels.is_wide());
+                self.fold(term, number)
+                    .select(choice, Some(fold::Labels { labels, chosen, follow }));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn compute(&self, step: Step, [a, b, c]: [Id; 3]) -> Compute<'t> {
+        let first = self.input(a);
+        let other = |id: Id| if id == NONE { first } else { self.input(id) };
+        let (inputs, output) = ([first, other(b), other(c)], self.output(step));
+        Compute { inputs, output, count: self.count(step), instructions: self.pass.instructions }
+    }
+
+    fn copy(&self, from: Lanes<'t>, output: Lanes<'t>) -> Compute<'t> {
+        Compute {
+            inputs: [from; 3],
+            output,
+            count: self.tile.lanes(),
+            instructions: self.pass.instructions,
+        }
+    }
+
+    fn fold(&self, term: Id, number: u8) -> Fold<'t> {
+        let (terms, kind, tile) = (self.input(term), self.pass.layer.header.kind, self.tile);
+        let (rows, columns) =
+            if kind == Kind::AcrossOutputs { (1, tile.lanes()) } else { (tile.rows, tile.columns) };
+        let accumulators = self.accumulator(number, terms.is_wide());
+        Fold {
+            terms,
+            accumulators,
+            rows,
+            columns,
+            folds_rows: kind == Kind::AlongTerms,
+            instructions: self.pass.instructions,
+        }
+    }
+
+    #[inline(never)]
+    fn gather(
+        &self,
+        step: Step,
+        view: u8,
+        indices: Lanes<'_>,
+        is_signed: bool,
+    ) -> Result<(), Halt> {
+        let (view, output) = (self.pass.layer.view(view), self.output(step));
+        assert!(view.usage == Usage::Gather);
+        transfer::gather(self.pass, view, is_signed, [indices, output], self.count(step))?;
+        if self.is_uniform(step) {
+            output.fill(output.get(0) as u64);
+        }
+        match self.mode {
+            Mode::Rehearse => transfer::rehearse(self.pass, view, indices, self.count(step)),
+            Mode::Run => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn block(&self, view: u8, step: Step) -> Block<'t> {
+        let is_uniform = !step.is_effect() && self.is_uniform(step);
+        Block { pass: self.pass, view: self.pass.layer.view(view), tile: self.tile, is_uniform }
+    }
+
+    #[inline(always)]
+    fn input(&self, id: Id) -> Lanes<'t> {
+        let step = self.step(id);
+        match self.sums {
+            Some(sums) if step.is_total() => sums,
+            _ => self.output(step).repeating_if(self.is_uniform(step)),
+        }
+    }
+
+    #[inline(always)]
+    fn output(&self, step: Step) -> Lanes<'t> {
+        self.scratch.lanes_of(step)
+    }
+
+    #[inline]
+    fn accumulator(&self, number: u8, is_wide: bool) -> Lanes<'t> {
+        self.scratch.slot(number * self.pass.layer.header.accumulator_words, is_wide)
+    }
+
+    #[inline(always)]
+    fn step(&self, id: Id) -> Step {
+        self.pass.layer.steps[usize::from(id)]
+    }
+
+    #[inline(always)]
+    fn count(&self, step: Step) -> usize {
+        if self.is_uniform(step) { 1 } else { self.tile.lanes() }
+    }
+
+    /// Whether all the lanes of `step` are the same.
+    #[inline(always)]
+    fn is_uniform(&self, step: Step) -> bool {
+        step.moving_dims() & self.inside == 0
+    }
+}
