@@ -76,6 +76,7 @@ impl<'s> BufferRange<'s> {
     }
 
     /// The bytes, for writing, as [`Buffer::writable_span`] gives them.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn writable_span(self) -> Result<Span<'s>, Fault> {
         self.span()?;
         self.buffer.writable_span()?.slice(self.offset, self.length)
@@ -148,6 +149,7 @@ impl<'s> BufferView<'s> {
     }
 
     /// The range of the elements, if the buffer has that many.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn elements(self) -> Result<BufferRange<'s>, Fault> {
         let (tensor, buffer) = (self.tensor_type(), self.buffer()?);
         let (expected, given) = (tensor.byte_length(), buffer.bytes().len());

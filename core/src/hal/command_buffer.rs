@@ -66,6 +66,7 @@ impl<'s> CommandBuffer<'s> {
     }
 
     /// The first command, for a submission to `device`.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn commands_for(self, device: DeviceRef<'s>) -> Result<Option<Recorded<'s>>, Fault> {
         if self.state().finalised == 0 || self.state().device != device.index() {
             return Err(Fault::WrongState);

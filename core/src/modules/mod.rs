@@ -58,9 +58,15 @@ fn table<'t, 'a: 't>(index: u8) -> Option<&'t [Entry<Hal<'a>>]> {
 }
 
 #[cold]
-fn later_entry<'t, 'a: 't>(function: u16) -> Option<&'t Entry<Hal<'a>>> {
+#[cfg_attr(not(target_os = "none"), inline(never))]
+fn call_later_table(
+    hal: &mut Hal<'_>,
+    function: u16,
+    call: &mut NativeCall<'_>,
+) -> Result<Poll<()>, Fault> {
     let [row, index] = function.to_le_bytes();
-    table(index)?.get(usize::from(row))
+    let entry = table(index).and_then(|table| table.get(usize::from(row)));
+    (entry.ok_or(Fault::AbsentImport)?.call)(hal, call)
 }
 
 /// The cargo feature that would supply `import`.
@@ -79,7 +85,9 @@ impl NativeModule for Hal<'_> {
 
     fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
         // Nearly every call is to the first table, whose functions are numbered by their rows.
-        let entry = hal::table().get(usize::from(function)).or_else(|| later_entry(function));
-        (entry.ok_or(Fault::AbsentImport)?.call)(self, call)
+        match hal::table().get(usize::from(function)) {
+            Some(entry) => (entry.call)(self, call),
+            None => call_later_table(self, function, call),
+        }
     }
 }

@@ -83,6 +83,7 @@ impl<'s> Frame<'s> {
         self.0.slot(SUSPENDED)
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn instance(self) -> Result<Instance<'s>, Fault> {
         self.0.slot(INSTANCE).require()
     }

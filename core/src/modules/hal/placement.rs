@@ -8,6 +8,7 @@ use crate::memory::{Buffer, Handle, Kind, Owned, Span, Store};
 
 impl Hal<'_> {
     /// A new buffer for `device`.
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn allocate<'s>(
         &mut self,
         store: &'s Store<'s>,

@@ -198,6 +198,9 @@ impl<'s> Machine<'s> {
                 BufferStoreI64 | BufferStoreF64 => read.store(|wide: u64| wide)?,
                 // Every call of a host program starts with some of these.
                 ConstRefZero if !cfg!(target_os = "none") => read.slot().clear(),
+                ConstRefRodata if !cfg!(target_os = "none") => {
+                    self.load_constant(read.cursor.u32(), read.cursor.u16())?;
+                }
                 GlobalLoadRef if !cfg!(target_os = "none") => {
                     let (place, kind) = (read.cursor.u32(), read.cursor.u32());
                     self.load_ref_global(place, kind, read.cursor.u16())?;

@@ -45,10 +45,7 @@ impl<'s> Machine<'s> {
         let registers = &self.registers;
         match op {
             Op::ConstRefZero => read.slot().clear(),
-            Op::ConstRefRodata => {
-                let buffer = self.instance.rodata(&self.module, read.cursor.u32())?;
-                read.slot().put(Some(buffer));
-            }
+            Op::ConstRefRodata => self.load_constant(read.cursor.u32(), read.cursor.u16())?,
             Op::DiscardRefs => {
                 self.paid_list(&mut read.cursor).iter().for_each(|it| registers.slot(it).clear())
             }
@@ -146,6 +143,12 @@ impl<'s> Machine<'s> {
             return global.fill(read.input_bits(class), global.len());
         }
         read.output_bits(class, global.little_endian());
+        Ok(())
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline(never))]
+    pub(super) fn load_constant(&self, segment: u32, register: u16) -> Result<(), Fault> {
+        self.registers.slot(register).put(Some(self.instance.rodata(&self.module, segment)?));
         Ok(())
     }
 
