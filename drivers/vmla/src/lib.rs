@@ -5,6 +5,10 @@
 //! such as a convolution with its bias, rescale and clamp, and runs that with vector instructions.
 //! Whatever it cannot prove safe runs on the reference engine, which is the core's interpreter.
 //!
+//! [`Vmla::new`] needs no memory but the arena and the stack. On a host, `Vmla::with_packing` lends
+//! more, so that kernels are lifted and weights packed only once, and `Vmla::with_workers` adds
+//! threads. Neither changes a result.
+//!
 //! ```
 //! use yuree_core::Runtime;
 //! use yuree_vmla::{Engine, Vmla};

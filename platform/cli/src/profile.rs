@@ -35,7 +35,7 @@ pub struct Kernel {
     pub dispatches: u64,
     multiply_adds: f64,
     engines: BTreeSet<&'static str>,
-    /// Why some of its loops were not lifted.
+    /// Why it ran slowly.
     pub reason: Option<&'static str>,
 }
 

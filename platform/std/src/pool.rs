@@ -1,4 +1,4 @@
-//! Threads for devices to spread workgroups over.
+//! Threads for devices to spread their work over.
 
 #![allow(unsafe_code)]
 

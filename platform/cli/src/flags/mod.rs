@@ -111,7 +111,7 @@ pub struct RuntimeFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 
-    /// Take all memory from one block of this size, such as 65536 or 64K [default: grow to 4G]
+    /// Take all memory from one block of this size, such as 64K, and pack no weights [default: grow to 4G]
     #[arg(long, value_name = "BYTES", value_parser = values::arena_size)]
     pub arena: Option<usize>,
 
@@ -163,7 +163,7 @@ pub struct BenchFlags {
     #[arg(long, help_heading = "Timing")]
     pub json: bool,
 
-    /// Add each kernel's time, its share, its multiply-adds a second and the engine that ran it
+    /// Add each kernel's time, share, multiply-adds a second and engine, and why it is slow if it is
     #[arg(long, help_heading = "Timing")]
     pub profile: bool,
 
