@@ -55,6 +55,7 @@ pub struct Progress<'p> {
     /// Zero at the start, and kept while the layer is paused.
     pub tasks_done: &'p mut u64,
     /// What [`Workers::spread`](yuree_core::Workers::spread) remembers of the layer's tasks.
+    #[cfg_attr(not(feature = "threads"), allow(dead_code))]
     pub cost: &'p mut u32,
 }
 

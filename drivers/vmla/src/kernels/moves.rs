@@ -119,7 +119,7 @@ impl Block {
             core::mem::swap(&mut self.row_strides, &mut self.column_strides);
         }
         for row in 0..self.rows {
-            let Self { from, to, columns, .. } = self.from_element(row, 0);
+            let Self { from, to, columns, .. } = self.starting_at(row, 0);
             let (from, to) = (from.cast::<T>(), to.cast::<T>());
             // SAFETY: the caller's promise.
             unsafe {
@@ -144,7 +144,7 @@ impl Block {
 
     /// The block without its first rows and columns.
     #[inline(always)]
-    fn from_element(self, row: usize, column: usize) -> Self {
+    fn starting_at(self, row: usize, column: usize) -> Self {
         let offset = |end: usize| {
             let down = (row as isize).wrapping_mul(self.row_strides[end]);
             down.wrapping_add((column as isize).wrapping_mul(self.column_strides[end]))
@@ -170,18 +170,18 @@ impl Job for Transpose {
             for row in (0..rows).step_by(S::WIDTH) {
                 for column in (0..columns).step_by(S::WIDTH) {
                     let (corner, mut square) =
-                        (block.from_element(row, column), S::Square::zeroed());
+                        (block.starting_at(row, column), S::Square::zeroed());
                     for (line, vector) in square.as_mut().iter_mut().enumerate() {
                         *vector =
-                            corner.from_element(0, line).from.cast::<S::Vector>().read_unaligned();
+                            corner.starting_at(0, line).from.cast::<S::Vector>().read_unaligned();
                     }
                     for (line, &vector) in simd.transpose(square).as_ref().iter().enumerate() {
-                        corner.from_element(line, 0).to.cast::<S::Vector>().write_unaligned(vector);
+                        corner.starting_at(line, 0).to.cast::<S::Vector>().write_unaligned(vector);
                     }
                 }
             }
-            Block { rows, ..block.from_element(0, columns) }.copy_unless_empty();
-            block.from_element(rows, 0).copy_unless_empty();
+            Block { rows, ..block.starting_at(0, columns) }.copy_unless_empty();
+            block.starting_at(rows, 0).copy_unless_empty();
         }
     }
 }

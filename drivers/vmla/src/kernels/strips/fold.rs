@@ -198,6 +198,7 @@ impl Fold<'_> {
 
 /// Combines `count` terms, which are some whole chunks, in no particular order.
 #[inline(always)]
+#[cfg_attr(bare, expect(clippy::modulo_one, reason = "chunks of one lane never come here"))]
 unsafe fn reduce<T: Pod>(
     terms: Typed<'_, T>,
     first: usize,

@@ -154,7 +154,8 @@ impl<'s> Lanes<'s> {
     }
 
     /// A view of the first `count` lanes, and of the rest of their last chunk.
-    #[inline(always)]
+    #[cfg_attr(bare, inline(never))]
+    #[cfg_attr(not(bare), inline(always))]
     pub fn typed<T: Pod>(self, count: usize) -> Typed<'s, T> {
         assert!(size_of::<T>() == self.size && count <= self.capacity);
         Typed { start: self.start.cast(), mask: self.mask, scratch: PhantomData }
