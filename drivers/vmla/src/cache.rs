@@ -7,7 +7,6 @@
 use bytemuck::checked::{try_cast_slice, try_cast_slice_mut};
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use crate::kernels::Packed;
 use crate::layer::Verdict;
 use crate::lift::{Origin, Part, Source, layers_in};
 use crate::observer::Obstacle;
@@ -70,7 +69,7 @@ pub struct Head {
 pub struct Note {
     /// Where its packed bytes are, and how many words they take.
     pub weights: [u32; 2],
-    pub channels: [u32; 2],
+    pub plan: [u32; 2],
     pub cost: u32,
     pub verdict: Verdict,
     padding: u16,
@@ -303,13 +302,10 @@ impl Head {
 }
 
 impl Shelf<'_> {
+    /// What [`Shelf::weights`] or [`Shelf::plan`] gave the place of.
     #[inline]
-    pub fn packed(&self, note: &Note) -> Packed<'_> {
-        let bytes = |[at, words]: [u32; 2]| match words {
-            0 => &[][..],
-            _ => bytemuck::cast_slice(&self.words[at as usize - self.start..][..words as usize]),
-        };
-        Packed { weights: bytes(note.weights), channels: bytes(note.channels) }
+    pub fn get(&self, [at, words]: [u32; 2]) -> &[u64] {
+        if words == 0 { &[] } else { &self.words[at as usize - self.start..][..words as usize] }
     }
 
     /// Finds the weights with this key, or makes room for so many `bytes` and has them packed.
@@ -342,19 +338,16 @@ impl Shelf<'_> {
         Some([(at + label) as u32, words as u32])
     }
 
-    /// Adds so many `bytes` to the entry, if it is the latest and `pack` succeeds.
-    pub fn channels(
+    /// Adds so many `words` to the entry, if it is the latest and `write` succeeds.
+    pub fn plan(
         &mut self,
-        bytes: usize,
-        pack: impl FnOnce(&mut [u32]) -> bool,
+        words: usize,
+        write: impl FnOnce(&mut [u64]) -> bool,
     ) -> Option<[u32; 2]> {
-        let (at, words) = ((self.control.layers_end as usize).next_multiple_of(LINE), bytes / 8);
-        let fits =
-            at.checked_add(words)? <= (self.control.weights_start as usize).min(MOST_LAYER_WORDS);
-        (self.is_latest
-            && fits
-            && pack(bytemuck::cast_slice_mut(&mut self.words[at - self.start..][..words])))
-        .then_some(())?;
+        let at = (self.control.layers_end as usize).next_multiple_of(LINE);
+        let fits = at + words <= (self.control.weights_start as usize).min(MOST_LAYER_WORDS);
+        (self.is_latest && fits && write(&mut self.words[at - self.start..][..words]))
+            .then_some(())?;
         self.control.layers_end = (at + words) as u32;
         Some([at as u32, words as u32])
     }

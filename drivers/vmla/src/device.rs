@@ -176,7 +176,7 @@ impl Device for Vmla<'_> {
     }
 
     fn submit(&mut self, submission: Submission<'_>) -> Result<Poll<()>, Fault> {
-        submission.run_on_host(|dispatch| crate::dispatch::run(self, dispatch))
+        crate::dispatch::submit(self, submission)
     }
 
     #[cfg(feature = "lifted")]

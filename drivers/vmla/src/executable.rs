@@ -21,7 +21,7 @@ const CACHE: usize = 3;
 
 /// The arena in which layers are kept when no memory is lent, for each kernel and at most.
 #[cfg(feature = "lifted")]
-const KEPT_BYTES: [usize; 2] = [192, 16 << 10];
+const KEPT_BYTES: [usize; 2] = [160, 16 << 10];
 
 /// Local memory, constants and bindings, then the workgroup's id, size and count along x, y and z.
 const KERNEL_ARGUMENTS: &[u8] = b"rrriiiiiiiii";

@@ -20,6 +20,8 @@ const DATA_TILING: [&str; 2] = ["--iree-opt-data-tiling", "--iree-global-opt-dat
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Contestant {
     Vmla,
+    /// On a module from a plain `iree-compile`.
+    PlainVmla,
     VmlaOnTwoThreads,
     Cpu,
     Vmvx,
@@ -29,13 +31,14 @@ pub enum Contestant {
 }
 
 use Contestant::*;
-pub const CONTESTANTS: [Contestant; 7] =
-    [Vmla, VmlaOnTwoThreads, Cpu, Vmvx, TunedVmvx, LlvmCpu, Litert];
+pub const CONTESTANTS: [Contestant; 8] =
+    [Vmla, PlainVmla, VmlaOnTwoThreads, Cpu, Vmvx, TunedVmvx, LlvmCpu, Litert];
 
 impl Contestant {
     pub fn title(self) -> &'static str {
         match self {
             Vmla => "vmla",
+            PlainVmla => "vmla, plain",
             VmlaOnTwoThreads => "vmla, 2 threads",
             Cpu => "cpu",
             Vmvx => "IREE vmvx",
@@ -71,6 +74,7 @@ impl Kit<'_> {
             (LlvmCpu, plain(Backend::Cpu, &[])?),
             (Vmla, portable.clone()),
             (VmlaOnTwoThreads, portable),
+            (PlainVmla, plain(Backend::Vmla, &[])?),
             (Vmvx, plain(Backend::Vmla, &[])?),
         ];
         for tiling in DATA_TILING {
@@ -106,6 +110,7 @@ pub struct Runner<'r> {
 pub struct Details {
     mean_ns: f64,
     pub load_ns: f64,
+    pub first_call_ns: f64,
     pub peak_arena_bytes: u64,
     #[serde(default)]
     kernels: Vec<Kernel>,
@@ -118,8 +123,8 @@ struct Kernel {
 }
 
 impl Details {
-    /// The part of the time in kernels that have any loop on the reference engine.
-    pub fn interpreted_share(&self) -> f64 {
+    /// The part of the time in kernels that the profile gives a reason for.
+    pub fn slow_share(&self) -> f64 {
         self.kernels.iter().filter(|it| it.reason.is_some()).fold(0.0, |sum, it| sum + it.share)
     }
 }
@@ -143,7 +148,7 @@ impl Runner<'_> {
     pub fn check(&self) -> Result<()> {
         let command = match self.entry.contestant {
             Litert => return Ok(()),
-            Vmla | VmlaOnTwoThreads | Cpu => self.yuree("run"),
+            Vmla | PlainVmla | VmlaOnTwoThreads | Cpu => self.yuree("run"),
             Vmvx | TunedVmvx | LlvmCpu => self.upstream("iree-run-module"),
         };
         answers::check(command, &self.case.expected)
@@ -152,7 +157,9 @@ impl Runner<'_> {
     /// Nanoseconds for one call.
     pub fn time(&self) -> Result<f64> {
         match self.entry.contestant {
-            Vmla | VmlaOnTwoThreads | Cpu => Ok(report(&mut self.yuree("bench"))?.mean_ns),
+            Vmla | PlainVmla | VmlaOnTwoThreads | Cpu => {
+                Ok(report(&mut self.yuree("bench"))?.mean_ns)
+            }
             Vmvx | TunedVmvx | LlvmCpu => {
                 let mut command = self.upstream("iree-benchmark-module");
                 command.args(["--benchmark_format=json", "--benchmark_min_time=0.2s"]);

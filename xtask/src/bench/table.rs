@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use super::cases::Group;
-use super::contestants::Contestant::{self, Cpu, LlvmCpu, TunedVmvx, Vmla, Vmvx};
+use super::contestants::Contestant::{self, Cpu, Litert, LlvmCpu, TunedVmvx, Vmla, Vmvx};
 use super::contestants::{CONTESTANTS, Details};
 
 /// Nanoseconds for one call, in the order of [`CONTESTANTS`].
 pub type Times = [Option<f64>; CONTESTANTS.len()];
 
 /// A title, the slower contestant and the faster.
-const RATIOS: [(&str, Contestant, Contestant); 4] = [
+const RATIOS: [(&str, Contestant, Contestant); 5] = [
+    ("vmla over LiteRT", Litert, Vmla),
     ("vmla over IREE vmvx", Vmvx, Vmla),
     ("vmla over tuned", TunedVmvx, Vmla),
     ("vmla over llvm-cpu", LlvmCpu, Vmla),
@@ -36,15 +37,15 @@ pub fn render(rows: &[Row]) -> String {
         line(&mut text, &row.name, row.times.map(|time| figure(time.map(|ns| ns / 1e6))));
     }
 
-    let details = ["Load, ms", "Arena, bytes", "Not lifted"];
+    let details = ["Load and first call, ms", "Arena, bytes", "Slow"];
     text += "\n";
     text += &header("Speed-up", RATIOS.map(|ratio| ratio.0).into_iter().chain(details));
     for group in rows.chunk_by(|a, b| a.group == b.group) {
         for row in group {
             let details = [
-                figure(Some(row.details.load_ns / 1e6)),
+                figure(Some((row.details.load_ns + row.details.first_call_ns) / 1e6)),
                 row.details.peak_arena_bytes.to_string(),
-                format!("{:.1}%", 100.0 * row.details.interpreted_share()),
+                format!("{:.1}%", 100.0 * row.details.slow_share()),
             ];
             let ratios = RATIOS.map(|(_, slower, faster)| figure(row.ratio(slower, faster)));
             line(&mut text, &row.name, ratios.into_iter().chain(details));

@@ -8,10 +8,11 @@ use yuree_core::Fault;
 use yuree_core::hal::Dispatch;
 use yuree_core::memory::{Buffer, Handle, Kind, Span};
 
+use super::fill::Fill;
 use super::interpreted::{self, advance};
 use crate::cache::{Cache, Entry};
 use crate::executable::Executable;
-use crate::kernels::{self, Halt, Machine, Packing};
+use crate::kernels::{self, Halt, Machine, Packed, Packing};
 use crate::layer::{Checked, Layer, are_independent};
 use crate::lift::{self, Call, MOST_BUFFERS, Origin, Room, Scope, layers_in};
 use crate::observer::Obstacle;
@@ -55,7 +56,11 @@ pub fn run<'s>(
     device: &mut Vmla<'_>,
     executable: Executable<'s>,
     dispatch: Dispatch<'s>,
+    held: &mut Option<Fill<'s>>,
 ) -> Result<Poll<Work>, Fault> {
+    if held.is_some() && dispatch.indirect_workgroups()?.is_some() {
+        Fill::finish(held)?;
+    }
     let (counts, state) = (dispatch.workgroups()?, dispatch.state());
     if state.get().is_none() {
         device.progress = Progress::START;
@@ -64,7 +69,7 @@ pub fn run<'s>(
         if device.progress.first[2] == counts[2] {
             return Ok(Poll::Ready(device.progress.work));
         }
-        let outcome = run_part(device, executable, dispatch, (scope, counts))?;
+        let outcome = run_part(device, executable, dispatch, (scope, counts), held)?;
         let progress = &mut device.progress;
         match outcome {
             Outcome::Done(_) if scope == Scope::Grid => return Ok(Poll::Ready(progress.work)),
@@ -94,6 +99,7 @@ pub fn run<'s>(
             return Ok(Poll::Pending);
         }
     }
+    Fill::finish(held)?;
     let start = (device.progress.first, device.progress.work);
     interpreted::run(device, executable, dispatch, start)
 }
@@ -104,6 +110,7 @@ fn run_part<'s>(
     executable: Executable<'s>,
     dispatch: Dispatch<'s>,
     (scope, counts): (Scope, [u32; 3]),
+    held: &mut Option<Fill<'s>>,
 ) -> Result<Outcome, Fault> {
     let (store, mut bindings) = (executable.object().store(), Spans::new());
     let is_too_large =
@@ -112,6 +119,9 @@ fn run_part<'s>(
         return Ok(Outcome::Refused(Obstacle::TOO_LARGE));
     }
     bind(dispatch, &mut bindings)?;
+    if held.is_some_and(|fill| !executable.is_apart_from(&[fill.target])) {
+        Fill::finish(held)?;
+    }
     let (machine, is_observed) = (device.machine(store.fuel()), device.observer.is_some());
     let (progress, (mut cache, is_lent)) = (&mut device.progress, executable.cache(device.packing));
     let mut key = Key::new();
@@ -151,29 +161,47 @@ fn run_part<'s>(
     {
         return Ok(Outcome::Refused(Obstacle::FAILS));
     }
-    let now = || {
-        bindings.iter().flat_map(|it| {
-            [it.as_ptr().addr() as u64, (it.len() as u64) << 1 | u64::from(it.is_writable())]
-        })
+    let seen_now = |it: &Span<'_>| {
+        [it.as_ptr().addr() as u64, (it.len() as u64) << 1 | u64::from(it.is_writable())]
     };
+    let seen = entry.seen.as_chunks().0;
+    let is_as_seen = seen.len() == bindings.len()
+        && bindings.iter().zip(seen).all(|(binding, seen)| seen_now(binding) == *seen);
     // Code outside this crate can change the arena, so only verdicts in lent memory are trusted.
-    if !is_lent || entry.head.is_checked == 0 || !now().eq(entry.seen.iter().copied()) {
+    if !is_lent || entry.head.is_checked == 0 || !is_as_seen {
         entry.head.is_checked = 0;
         if check(&mut entry, &buffers, is_lent.then_some(&machine)).is_none() {
             return Ok(Outcome::Refused(Obstacle::OVERLAP));
         }
-        entry.seen.iter_mut().zip(now()).for_each(|(seen, word)| *seen = word);
+        entry
+            .seen
+            .iter_mut()
+            .zip(bindings.iter().flat_map(seen_now))
+            .for_each(|(seen, word)| *seen = word);
         entry.head.is_checked = 1;
     }
 
-    for (layer, note) in layers_in(entry.layers).zip(&mut *entry.notes).skip(progress.layer) {
+    let mut layers = layers_in(entry.layers);
+    for (index, note) in entry.notes.iter_mut().enumerate() {
+        let Some(layer) = layers.next().filter(|_| index >= progress.layer) else { continue };
         // SAFETY: the verdict is for these bindings. The constants do not change while the entry
         // lasts, and the scratch is always apart from all else.
         let checked = unsafe { Checked::again(layer, &buffers, note.verdict) };
-        let packed = if is_lent { entry.shelf.packed(note) } else { kernels::Packed::default() };
+        if !cfg!(bare)
+            && let Some(fill) = held.take()
+        {
+            fill.around(&checked)?;
+        }
+        let packed = match is_lent {
+            // SAFETY: only `check` writes these in lent memory, for this layer.
+            true => unsafe {
+                Packed::new(entry.shelf.get(note.plan), entry.shelf.get(note.weights))
+            },
+            false => Packed::default(),
+        };
         match kernels::run(
             &checked,
-            packed,
+            &packed,
             &machine,
             kernels::Progress { tasks_done: &mut progress.tasks_done, cost: &mut note.cost },
         ) {
@@ -335,11 +363,10 @@ fn check(
                     machine.fuel.spend_on_bytes(bytes);
                 })
             });
-            let channels = packing
-                .channels()
-                .and_then(|bytes| entry.shelf.channels(bytes, |to| packing.pack_channels(to)));
-            (note.weights, note.channels) =
-                (weights.unwrap_or_default(), channels.unwrap_or_default());
+            let (plan, words) = packing.plan(weights.is_some());
+            if let Some(plan) = entry.shelf.plan(words, |to| packing.write_plan(&plan, to)) {
+                (note.weights, note.plan) = (weights.unwrap_or_default(), plan);
+            }
         }
     }
     entry.head.is_packed = 1;

@@ -1,5 +1,7 @@
 //! Runs a dispatch: as layers where it can, and else one workgroup at a time in the interpreter.
 
+#[cfg(feature = "lifted")]
+mod fill;
 mod interpreted;
 #[cfg(feature = "lifted")]
 mod layers;
@@ -9,7 +11,7 @@ mod nests;
 use core::task::Poll;
 
 use yuree_core::Fault;
-use yuree_core::hal::Dispatch;
+use yuree_core::hal::{Dispatch, Submission};
 use yuree_core::memory::Handle;
 use yuree_core::vm::{Breakpoints, Fiber};
 
@@ -20,7 +22,20 @@ use crate::executable::Executable;
 use crate::microkernels::Microkernels;
 use crate::{Vmla, Work};
 
-pub(crate) fn run(device: &mut Vmla<'_>, dispatch: Dispatch<'_>) -> Result<Poll<()>, Fault> {
+#[inline]
+pub(crate) fn submit(device: &mut Vmla<'_>, submission: Submission<'_>) -> Result<Poll<()>, Fault> {
+    cfg_select! {
+        feature = "lifted" => fill::submit(device, submission),
+        _ => submission.run_on_host(|dispatch| run(device, dispatch)),
+    }
+}
+
+/// A fill that is `held` is done before the dispatch touches its buffers.
+fn run<'s>(
+    device: &mut Vmla<'_>,
+    dispatch: Dispatch<'s>,
+    #[cfg(feature = "lifted")] held: &mut Option<fill::Fill<'s>>,
+) -> Result<Poll<()>, Fault> {
     let executable = Executable::assume(dispatch.executable()?);
     if !executable.is_initialised()
         && initialise(device, executable, Fiber(dispatch.state()))?.is_pending()
@@ -32,8 +47,12 @@ pub(crate) fn run(device: &mut Vmla<'_>, dispatch: Dispatch<'_>) -> Result<Poll<
     }
     let progress = match executable.lifts() {
         #[cfg(feature = "lifted")]
-        true => layers::run(device, executable, dispatch)?,
-        _ => interpreted::run(device, executable, dispatch, ([0; 3], Work::default()))?,
+        true => layers::run(device, executable, dispatch, held)?,
+        _ => {
+            #[cfg(feature = "lifted")]
+            fill::Fill::finish(held)?;
+            interpreted::run(device, executable, dispatch, ([0; 3], Work::default()))?
+        }
     };
     if let (Poll::Ready(work), Some(observer)) = (progress, &mut device.observer) {
         let name = executable.instance()?.module().export(dispatch.kernel()).map(|it| it.name());

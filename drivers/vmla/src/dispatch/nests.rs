@@ -137,7 +137,7 @@ impl<'s> Nests<'s> {
         for (layer, number) in checked.iter().zip(0..).skip(first as usize) {
             match kernels::run(
                 layer,
-                Packed::default(),
+                &Packed::default(),
                 &machine,
                 kernels::Progress { tasks_done: &mut tasks_done, cost: &mut 0 },
             ) {

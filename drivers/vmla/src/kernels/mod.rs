@@ -62,7 +62,7 @@ pub struct Progress<'p> {
 /// Runs a layer as far as the fuel allows. `packed` must be the same each time that it is resumed.
 pub fn run(
     checked: &Checked<'_>,
-    packed: Packed<'_>,
+    packed: &Packed<'_>,
     machine: &Machine<'_>,
     progress: Progress<'_>,
 ) -> Result<Poll<()>, Halt> {
@@ -78,7 +78,7 @@ pub fn run(
             match kind {
                 Kind::Fill | Kind::Copy => run(&moves::Move::new(pass)),
                 Kind::Contraction if mode == Mode::Run => {
-                    run(&contraction::Walk::new(pass, packed))
+                    contraction::with_kernel(pass, packed, run)
                 }
                 // An index that comes from a sum is not known until the layer runs.
                 Kind::Contraction => Err(Halt::Refused),

@@ -15,6 +15,7 @@ pub struct Pass<'p> {
     /// The pass covers `sizes` positions from `origin`, all inside the layer.
     sizes: Dims,
     origin: Dims,
+    is_whole: bool,
 }
 
 impl<'p> Pass<'p> {
@@ -28,8 +29,14 @@ impl<'p> Pass<'p> {
     #[inline]
     pub fn new(checked: &'p Checked<'p>, number: u64, instructions: InstructionSet) -> Self {
         let layer = checked.layer();
-        let mut pass =
-            Self { checked, layer, instructions, sizes: layer.header.sizes, origin: [0; _] };
+        let mut pass = Self {
+            checked,
+            layer,
+            instructions,
+            sizes: layer.header.sizes,
+            origin: [0; _],
+            is_whole: true,
+        };
         if let Some((cut, length)) = Self::cut(layer.header) {
             pass.restrict(cut, length, number);
         }
@@ -49,6 +56,7 @@ impl<'p> Pass<'p> {
 
     #[cold]
     fn restrict(&mut self, cut: usize, length: u32, mut number: u64) {
+        self.is_whole = false;
         for dim in (self.layer.header.serial_dims().start..=cut).rev() {
             let step = if dim == cut { length } else { 1 };
             let pieces = u64::from(self.sizes[dim].div_ceil(step));
@@ -78,9 +86,9 @@ impl<'p> Pass<'p> {
     /// The offset in its buffer of the view's element at `position` in the pass.
     #[inline]
     pub fn offset(&self, view: &View, position: &Dims) -> i64 {
-        self.layer.header.dims().fold(view.base, |sum, dim| {
-            let steps = self.origin[dim] + position[dim];
-            sum.wrapping_add(i64::from(view.strides[dim]) * i64::from(steps))
+        let dims = view.strides.iter().zip(position).zip(&self.origin);
+        dims.take(self.layer.header.rank.into()).fold(view.base, |sum, ((&stride, at), origin)| {
+            sum.wrapping_add(i64::from(stride) * i64::from(origin + at))
         })
     }
 
@@ -88,5 +96,19 @@ impl<'p> Pass<'p> {
     #[inline]
     pub fn address(&self, view: &View, position: &Dims) -> *mut u8 {
         self.checked.buffer(view).as_ptr().wrapping_offset(self.offset(view, position) as isize)
+    }
+
+    /// The address of an element whose `position` is zero but in `dims`, which are parallel.
+    #[inline(always)]
+    pub fn address_in(
+        &self,
+        view: &View,
+        position: &Dims,
+        dims: impl Iterator<Item = usize>,
+    ) -> *mut u8 {
+        let start = if self.is_whole { view.base } else { self.offset(view, &[0; _]) };
+        let offset = dims
+            .fold(start, |sum, dim| sum + i64::from(view.strides[dim]) * i64::from(position[dim]));
+        self.checked.buffer(view).as_ptr().wrapping_offset(offset as isize)
     }
 }

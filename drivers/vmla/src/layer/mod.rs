@@ -32,7 +32,7 @@ pub const MOST_VIEWS: usize = 32;
 pub const MOST_ACCUMULATORS: usize = 4;
 /// The most terms that are folded with no chance to pause. A layer with more is run in passes, so
 /// it must start from what it stores.
-pub const MOST_TERMS: u64 = 8192;
+pub const MOST_TERMS: u64 = 1 << 15;
 /// The most constants of a layer.
 pub const MOST_CONSTANTS: usize = 64;
 /// The most words of other values that it holds at once.

@@ -162,7 +162,7 @@ impl<'r> Runner<'r> {
         let checked = Checked::in_bounds(layer, &buffers).ok_or(Fault::OutOfBounds)?;
         match kernels::run(
             &checked,
-            Packed::default(),
+            &Packed::default(),
             &self.machine,
             Progress { tasks_done: &mut self.tasks_done, cost: &mut 0 },
         ) {

@@ -11,6 +11,7 @@ use yuree_vmla::{Engine, Observer, Vectors, Vmla, Work};
 use dealer::Dealer;
 
 const ARENA_BYTES: usize = 2 << 20;
+const FIRST_CALL_FUEL: u64 = 1_000_000;
 const PACKING_BYTES: usize = 1 << 20;
 
 /// How a dispatch is run.
@@ -40,6 +41,8 @@ pub struct Dispatch {
     pub workgroups: u32,
     pub tensors: Vec<Memory>,
     pub bindings: Vec<Binding>,
+    /// A range that is filled just before the dispatch, and the size of the pattern.
+    pub fill: Option<(Binding, usize)>,
 }
 
 #[derive(Clone)]
@@ -93,7 +96,13 @@ impl Dispatch {
         let mut runtime = Runtime::new(&mut arena, &mut device);
         runtime.load(module).expect("the test module loads");
         if is_equipped {
-            call(&mut runtime, &mut self.tensors.clone(), u64::MAX).ok();
+            // What is packed for the lowest bytes must serve any others.
+            let mut first = self.tensors.clone();
+            if fuel == u64::MAX {
+                first.iter_mut().for_each(|memory| memory.bytes.fill(0x80));
+            }
+            let call = runtime.start("main", &inputs(&mut first)).expect("the inputs fit");
+            drop(call.run(FIRST_CALL_FUEL));
         }
         let mut tensors = self.tensors.clone();
         let result = call(&mut runtime, &mut tensors, fuel);
@@ -146,6 +155,11 @@ impl Dispatch {
             format!("0, 0, tensor{}, {}, {}", binding.tensor, binding.offset, binding.length)
         });
         let workgroups = self.workgroups;
+        let fill = join(self.fill, |(Binding { tensor, offset, length }, size)| {
+            format!(
+                "call hal.command_buffer.fill_buffer commands, tensor{tensor}, {offset}, {length}, 0, 0x01020304, {size}, 0"
+            )
+        });
         format!(
             r#"globals 0 1
             export __init()
@@ -160,6 +174,7 @@ impl Dispatch {
               executable = global.load.ref 0, !hal.executable
               kernel = call hal.executable.lookup.function executable, "kernel"
               commands = call hal.command_buffer.create device, 1, 3, -1, 0
+              {fill}
               call hal.command_buffer.dispatch commands, executable, kernel, {workgroups}, 1, 1, 0, [{constants}], [{bindings}]
               call hal.command_buffer.finalize commands
               done = call hal.fence.create device, 0
@@ -178,7 +193,11 @@ impl Dispatch {
 impl fmt::Display for Dispatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.body)?;
-        writeln!(f, "{} workgroups, constants {:?}", self.workgroups, self.constants)?;
+        writeln!(
+            f,
+            "{} workgroups, constants {:?}, fill {:?}",
+            self.workgroups, self.constants, self.fill
+        )?;
         for (index, binding) in self.bindings.iter().enumerate() {
             let writable = self.tensors[binding.tensor].writable;
             writeln!(f, "b{index}: {binding:?}, writable: {writable}")?;

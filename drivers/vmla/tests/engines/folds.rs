@@ -98,7 +98,8 @@ pub fn scan(k: &mut Kernel) {
 
 /// More terms than are folded without a pause.
 pub fn long_sums(k: &mut Kernel) {
-    let sizes = k.pick(&[[1, 1, 20_000], [3, 1, 8193], [5, 3, 3000], [1, 9000, 2], [9, 2, 4500]]);
+    let sizes =
+        k.pick(&[[1, 1, 70_000], [3, 1, 32_769], [2, 3, 12_000], [1, 33_000, 2], [9, 1, 20_000]]);
     let [row, outer, inner] = sizes.map(|size| k.plain_dim(size));
     let (factor, sum, contents) =
         k.pick(&[(I8, I32, Bits), (F32, F32, Between(-3, 3)), (I8, I64, Bits)]);

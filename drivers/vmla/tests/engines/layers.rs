@@ -33,7 +33,9 @@ pub fn inexact_float(k: &mut Kernel) {
 }
 
 pub fn quantised(k: &mut Kernel) {
-    let contents = k.pick(&[Bits, Bits, Between(-128, -127), Between(-9, 9)]);
+    // Two low bytes fit in a product that saturates, until their sum passes zero.
+    let low = [Between(-128, -127), Between(-128, 0), Between(-128, 1), Between(-128, -100)];
+    let contents = if k.chance(0.4) { k.pick(&low) } else { k.pick(&[Bits, Bits, Between(-9, 9)]) };
     layer(k, I32, contents);
 }
 
@@ -74,7 +76,12 @@ fn layer(k: &mut Kernel, sum: Element, contents: Contents) {
             element = k.pick(&[element, element, I8, F32]);
             result = pool.result(k, element.ty);
         }
-        let target = k.array(element, Bits, output.clone());
+        // A border, as the padding of the next convolution has.
+        let (widest, border) = (output.iter().map(|it| it.1.abs()).max(), k.pick(&[0, 0, 1, 40]));
+        let padded = output
+            .iter()
+            .map(|&(dim, it)| (dim, if Some(it) == widest && it > 1 { it + border } else { it }));
+        let target = k.array(element, Bits, padded.collect());
         k.store(&target, result);
     });
 }

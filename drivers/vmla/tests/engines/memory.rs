@@ -189,7 +189,24 @@ impl Kernel {
             }
             bindings.push(Binding { tensor, offset, length });
         }
-        Dispatch { body, constants: self.constants, workgroups: self.workgroups, tensors, bindings }
+        let outputs = buffers
+            .iter()
+            .zip(&bindings)
+            .filter(|it| it.0.is_stored && it.0.contents == Contents::Bits);
+        let fill = outputs
+            .map(|it| *it.1)
+            .next_back()
+            .filter(|_| placement == Placement::Apart && rng.bool());
+        let fill = fill
+            .map(|it| (it, 1 << (it.offset | it.length | 4).trailing_zeros().min(rng.u32(..4))));
+        Dispatch {
+            body,
+            constants: self.constants,
+            workgroups: self.workgroups,
+            tensors,
+            bindings,
+            fill,
+        }
     }
 }
 

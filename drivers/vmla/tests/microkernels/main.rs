@@ -89,6 +89,7 @@ fn dispatch(body: String, buffers: &[Vec<u8>]) -> Dispatch {
     });
     Dispatch {
         body,
+        fill: None,
         constants: Vec::new(),
         workgroups: 1,
         tensors: tensors.collect(),

@@ -37,6 +37,7 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
         let arguments = function.arguments(&mut inputs);
         let warming = Instant::now();
         let outputs = function.call(session, &arguments)?;
+        let first_call_time = warming.elapsed();
         if results.are_directed() {
             results.deliver(outputs, &mut io::BufWriter::new(io::stderr()))?;
         }
@@ -65,6 +66,7 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
             function: function.name(),
             timings,
             load_time: session.load_time,
+            first_call_time,
             peak_arena_bytes: session.runtime.memory().peak,
             kernels: profile.filter(|_| flags.profile).map(Profile::into_kernels),
         })
@@ -83,6 +85,7 @@ struct Report<'f> {
     function: &'f str,
     timings: Timings,
     load_time: Duration,
+    first_call_time: Duration,
     peak_arena_bytes: usize,
     kernels: Option<Vec<(String, Kernel)>>,
 }
@@ -97,6 +100,7 @@ impl Report<'_> {
         writeln!(out, "max         {:.2?}", timings.max())?;
         writeln!(out, "runs        {}", timings.runs)?;
         writeln!(out, "load        {:.2?}", self.load_time)?;
+        writeln!(out, "first call  {:.2?}", self.first_call_time)?;
         writeln!(out, "peak arena  {} bytes", self.peak_arena_bytes)?;
         let Some(kernels) = &self.kernels else {
             return Ok(());
@@ -132,6 +136,7 @@ impl Report<'_> {
             "max_ns": nanoseconds(timings.max()),
             "runs": timings.runs,
             "load_ns": nanoseconds(self.load_time),
+            "first_call_ns": nanoseconds(self.first_call_time),
             "peak_arena_bytes": self.peak_arena_bytes,
         });
         if let Some(kernels) = &self.kernels {

@@ -18,7 +18,7 @@ fn json_is_one_object_even_when_results_are_printed() {
     let number = |key: &str| report[key].as_u64().unwrap();
     assert!(number("min_ns") <= number("median_ns") && number("median_ns") <= number("max_ns"));
     assert_eq!(number("runs"), 3);
-    assert!(report["load_ns"].is_u64());
+    assert!(report["load_ns"].is_u64() && report["first_call_ns"].is_u64());
     assert!(number("peak_arena_bytes") >= 64 * 4);
     assert_eq!(report.get("kernels"), None);
 }

@@ -26,7 +26,7 @@ pub mod method {
     /// Negative sums round as others do, or are clamped however they round.
     pub const UNSIGNED: u32 = 0;
     pub const SIGNED: u32 = 1;
-    /// Some shift is under 32.
+    /// Some shift is under 32, or adding the zero point might wrap.
     pub const SINGLY: u32 = 2;
 }
 
@@ -37,10 +37,10 @@ pub fn prepare(
     geometry: &Geometry,
     strips: &mut Strips<'_>,
     panel: u32,
-    to: &mut [MaybeUninit<u32>],
+    to: &mut [MaybeUninit<i32>],
 ) -> Result<(), Halt> {
     let (finish, column_dim, mut position) =
-        (pass.layer.header.contraction.finish, geometry.row_dims.end, [0; _]);
+        (pass.layer.header.contraction.finish, geometry.column_dim(), [0; _]);
     position[column_dim] = panel * geometry.panel_columns;
     let columns = geometry.panel_columns.min(geometry.columns - position[column_dim]) as usize;
     strips.run(
@@ -51,11 +51,9 @@ pub fn prepare(
 
     let [biases, multipliers, shifts] = [0, 1, 2].map(|number| strips.accumulator(number));
     let [low, high] = finish.bounds.map(|bits| bits as i32);
-    let clamps_negatives = finish.clamps
-        && (finish.zero_point..=high).contains(&low)
-        && finish.zero_point > -(1 << 30);
+    let clamps_negatives = finish.clamps && (finish.zero_point..=high).contains(&low);
     let rescale = Rescale { is_unsigned: false, rounds_twice: finish.rounds_twice };
-    let (width, wide_lane) = (geometry.width, geometry.instructions.traits().wide_lane);
+    let (width, wide_lane) = (geometry.width(), geometry.instructions(pass).traits().wide_lane);
     for first in (0..columns).step_by(width) {
         let (words, mut method) =
             (&mut to[first * WORDS_PER_COLUMN..][..width * WORDS_PER_COLUMN], method::UNSIGNED);
@@ -63,18 +61,22 @@ pub fn prepare(
             let column = (first + lane).min(columns - 1);
             let (multiplier, shift) = (multipliers.get(column) as i32, shifts.get(column) as u32);
             let rounding = Rescale::half(shift).wrapping_add(rescale.nudge(shift) as u64);
-            words[BIAS * width + lane].write(biases.get(column) as u32);
-            words[MULTIPLIER * width + lane].write(multiplier as u32);
-            words[ROUNDING * width + 2 * wide_lane(lane)].write(rounding as u32);
-            words[ROUNDING * width + 2 * wide_lane(lane) + 1].write((rounding >> 32) as u32);
-            words[SHIFT * width + lane].write(shift.wrapping_sub(32));
-            if !(32..64).contains(&shift) {
+            words[BIAS * width + lane].write(biases.get(column) as i32);
+            words[MULTIPLIER * width + lane].write(multiplier);
+            words[ROUNDING * width + 2 * wide_lane(lane)].write(rounding as i32);
+            words[ROUNDING * width + 2 * wide_lane(lane) + 1].write((rounding >> 32) as i32);
+            words[SHIFT * width + lane].write(shift.wrapping_sub(32) as i32);
+            // Firmware has room for only one way in its tiles.
+            if !(32..64).contains(&shift)
+                || finish.zero_point.unsigned_abs() >= 1 << 29
+                || cfg!(bare) && !rescale.rounds_twice
+            {
                 method = method::SINGLY;
             } else if rescale.rounds_twice && !(clamps_negatives && multiplier >= 0) {
                 method = method.max(method::SIGNED);
             }
         }
-        words[METHOD * width..].fill(MaybeUninit::new(method));
+        words[METHOD * width..].fill(MaybeUninit::new(method as i32));
     }
     Ok(())
 }
@@ -119,28 +121,20 @@ impl Channels {
         }
     }
 
-    /// Rescales rows of `width` sums, for so many `vectors` of columns from these.
-    #[cold]
-    #[inline(never)]
-    pub unsafe fn rescale_singly(
+    /// Rescales the sum of one of the vector's `width` lanes.
+    #[inline]
+    pub unsafe fn rescale_one(
         self,
-        sums: &mut [i32],
+        sum: i32,
+        lane: usize,
         width: usize,
-        vectors: usize,
         rounds_twice: bool,
-    ) {
-        for (index, sum) in sums.iter_mut().enumerate() {
-            let lane =
-                Self::at(self.0, index / width % vectors * width).0.wrapping_add(index % width * 4);
-            // SAFETY: the caller's promise.
-            let [multiplier, shift] =
-                [MULTIPLIER, SHIFT].map(|it| unsafe { read::<u32>(lane.add(it * width * 4)) });
-            *sum = Rescale { is_unsigned: false, rounds_twice }.apply(
-                *sum,
-                multiplier as i32,
-                shift.wrapping_add(32),
-            );
-        }
+    ) -> i32 {
+        // SAFETY: the caller's promise.
+        let [multiplier, shift] = [MULTIPLIER, SHIFT]
+            .map(|it| unsafe { read::<u32>(self.0.add((it * width + lane) * 4)) });
+        let rescale = Rescale { is_unsigned: false, rounds_twice };
+        rescale.apply(sum, multiplier as i32, shift.wrapping_add(32))
     }
 
     #[inline(always)]

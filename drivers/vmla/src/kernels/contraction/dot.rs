@@ -1,13 +1,18 @@
 //! A matrix times a vector: the terms go in the lanes, and the weights are read where they lie.
 
+use core::mem::MaybeUninit;
+
 use bytemuck::Zeroable;
 
 use super::finish::Corner;
-use super::read;
+use super::geometry::MOST_COLUMNS;
 use super::tile::Block;
 use super::words::{Floats, Pairs, Words};
+use super::{read, write};
 use crate::kernels::simd::{InstructionSet, Job, MOST_WIDTH, Simd};
 use crate::layer::{Contraction, Factor, Numbers};
+
+const CACHE_LINE: usize = 64;
 
 /// A vector's worth of these, from the right place, keeps only the last so many bytes of another.
 static MASKS: [[u8; 4 * MOST_WIDTH]; 2] = [[0; _], [u8::MAX; _]];
@@ -105,22 +110,34 @@ impl<T: Terms> Job for Dot<'_, T> {
         let mask: S::Vector = bytemuck::pod_read_unaligned(&mask[..size_of::<S::Vector>()]);
         let last = (rest != 0).then_some(((block.words - step) * size, mask));
 
+        let (output, full) = (*block.output, block.columns / S::WIDTH * S::WIDTH);
+        let mut memory = [MaybeUninit::<u32>::uninit(); MOST_COLUMNS];
+        let totals = memory[..block.columns.next_multiple_of(S::WIDTH)].as_mut_ptr().cast::<u8>();
         for row in 0..block.rows {
-            // SAFETY: the caller of `run` vouches for the block.
+            // SAFETY: the caller of `run` vouches for the block. Each total is written, then read.
             unsafe {
                 let left = block.left.row(row);
                 let start = self.start(simd, left, whole, last);
+                let factors = |column: usize| {
+                    [left.cast_const(), block.right.offset(column as isize * block.right_stride)]
+                };
+                for column in (0..full).step_by(S::WIDTH) {
+                    let sums = self.sums(simd, factors(column), S::WIDTH, start, whole, last);
+                    write(totals.add(4 * column), sums);
+                }
+                if full < block.columns {
+                    let sums =
+                        self.sums(simd, factors(full), block.columns - full, start, whole, last);
+                    write(totals.add(4 * full), sums);
+                }
+                // Finishing a vector is one long chain. Done together, the chains overlap.
                 for column in (0..block.columns).step_by(S::WIDTH) {
                     let corner =
                         Corner { row, column, lanes: S::WIDTH.min(block.columns - column) };
-                    let right = block.right.wrapping_offset(column as isize * block.right_stride);
-                    let sums = match corner.lanes == S::WIDTH {
-                        true => self.sums(simd, [left, right], S::WIDTH, start, whole, last),
-                        false => self.sums(simd, [left, right], corner.lanes, start, whole, last),
-                    };
-                    let [first] = block.output.start::<S, T::Words, 1>(simd, column, block.start);
-                    let sums = T::Words::add(simd, sums, first);
-                    block.output.finish::<S, T::Words, 1, 1>(simd, corner, [[sums]]);
+                    let output = output.for_columns::<S, T::Words, 1>(column);
+                    let [first] = output.start::<S, T::Words, 1>(simd, column, block.start);
+                    let sums = T::Words::add(simd, read(totals.add(4 * column)), first);
+                    output.finish::<S, T::Words, 1, 1>(simd, corner, [[sums]]);
                 }
             }
         }
@@ -145,11 +162,14 @@ impl<T: Terms> Dot<'_, T> {
             return if T::GROUP == 1 { simd.splat((-0.0f32).to_bits()) } else { zero };
         }
         let mut error = zero;
-        for (offset, mask) in
-            (0..whole).step_by(size_of::<S::Vector>()).map(|it| (it, ones)).chain(last)
-        {
-            // SAFETY: the caller vouches for the row.
-            error = simd.dot_bytes(simd.and(unsafe { read(left.add(offset)) }, mask), zero, error);
+        // SAFETY: the caller vouches for the row.
+        unsafe {
+            for offset in (0..whole).step_by(size_of::<S::Vector>()) {
+                error = simd.dot_bytes(read(left.add(offset)), zero, error);
+            }
+            if let Some((offset, mask)) = last {
+                error = simd.dot_bytes(simd.and(read(left.add(offset)), mask), zero, error);
+            }
         }
         simd.add_i32(simd.xor(error, ones), simd.splat(1))
     }
@@ -176,6 +196,11 @@ impl<T: Terms> Dot<'_, T> {
             let mut offset = 0;
             while offset < whole {
                 let left = terms.read(simd, 0, left.add(offset));
+                // Where the next columns follow these, they are fetched at the same pace.
+                let ahead = right.wrapping_offset(S::WIDTH as isize * block.right_stride);
+                for line in 0..(S::WIDTH * step).div_ceil(CACHE_LINE) {
+                    simd.prefetch(ahead.wrapping_add(offset * S::WIDTH + line * CACHE_LINE));
+                }
                 for (lane, sum) in sums.as_mut().iter_mut().enumerate() {
                     *sum = T::multiply_add(
                         simd,

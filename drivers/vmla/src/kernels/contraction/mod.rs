@@ -1,8 +1,8 @@
 //! Contractions, in tiles of sums that stay in registers until they are finished.
 //!
 //! A task is a block of rows and a panel of columns. Rows and terms are found through tables of
-//! offsets, so a convolution is a matrix product like any other. This walk is compiled once; `pack`,
-//! `tile`, `dot` and `finish` are compiled for each instruction set.
+//! offsets, so a convolution is a matrix product like any other. `task` and `stage` are compiled
+//! once; `pack`, `tile`, `dot` and `finish` are compiled for each instruction set.
 
 #![allow(unsafe_code)]
 
@@ -27,350 +27,110 @@ mod geometry;
 mod pack;
 #[cfg(feature = "lifted")]
 mod packing;
+mod plan;
+mod stage;
+mod tables;
+mod task;
 mod tile;
 mod words;
 
 use core::mem::MaybeUninit;
 
-use finish::{Output, Place};
-use geometry::{Geometry, MOST_COLUMNS, MOST_ROWS, PANEL_BYTES, ROW_BYTES, SUMS, TILE_ROWS};
-use pack::Terms;
+use geometry::{Geometry, PANEL_BYTES};
 #[cfg(feature = "lifted")]
 pub use packing::Packing;
-use tile::{Block, Left};
-use words::Encoding;
+pub use plan::Packed;
+use stage::Staging;
+use tables::TermTable;
+use task::Memory;
 
 use super::Halt;
 use super::pass::Pass;
-use super::strips::{CHUNK, LaneMemory, Lanes, Mode, Scratch, Strips};
 use super::tasks::{Kernel, Tasks};
-use super::tile::{Runs, Tile, seek};
-use crate::layer::{Contraction, Dims, Form, NO_VIEW, Section, View};
+use crate::layer::{Contraction, Form};
 
-/// What was worked out ahead from a contraction's constants. Either may be empty.
-#[derive(Clone, Copy, Default)]
-pub struct Packed<'p> {
-    pub weights: &'p [u8],
-    pub channels: &'p [u8],
-}
+const NOTHING: u32 = u32::MAX;
 
-pub struct Walk<'w> {
+struct Walk<'w> {
     pass: &'w Pass<'w>,
     contraction: &'w Contraction,
-    geometry: Geometry,
-    packed: Packed<'w>,
+    geometry: &'w Geometry,
+    packed: &'w Packed<'w>,
 }
 
 #[cfg_attr(not(bare), repr(align(64)))]
 struct Aligned<T>(T);
 
-/// An offset for each row of a block. Those of the last fill up its tile.
-type RowTable = [MaybeUninit<i32>; MOST_ROWS + TILE_ROWS];
-
-/// The rows of a task.
-struct Rows {
-    /// Which batch and block they are, as one number.
-    number: u32,
-    batch: u32,
-    first: u32,
-    count: usize,
-    /// Of the first row and the first column.
-    position: Dims,
-    left: RowTable,
-    target: RowTable,
-    addends: [RowTable; 2],
-}
-
-/// One thread's memory. What it holds is used again by the next task, if that needs the same.
-struct Worker<'w> {
-    walk: &'w Walk<'w>,
-    rows: Rows,
-    strips: Option<Strips<'w>>,
-    /// The panel whose channels are in `channels`.
-    channels_of: u32,
-    channels: &'w mut [MaybeUninit<u32>; channels::WORDS_PER_COLUMN * MOST_COLUMNS],
-    /// Where sums wait between blocks of terms, and for the epilogue.
-    sums: &'w mut [u32],
-    sum_rows: RowTable,
-}
-
-/// The factors as the tiles read them, and which they are.
-struct Staging {
-    terms: Terms,
-    rows_of: u32,
-    row_offsets: RowTable,
-    rows: Aligned<[MaybeUninit<u8>; ROW_BYTES]>,
-    panel_of: u32,
+/// What a thread needs to pack weights as it comes to them.
+struct Unpacked {
+    terms: [TermTable; 2],
     panel: Aligned<[MaybeUninit<u8>; PANEL_BYTES]>,
 }
 
-const NOTHING: u32 = u32::MAX;
+/// Gives `run` the kernel of a contraction's pass.
+#[inline(always)]
+pub fn with_kernel<R>(
+    pass: &Pass<'_>,
+    packed: &Packed<'_>,
+    run: impl FnOnce(&dyn Kernel) -> R,
+) -> R {
+    let geometry = match packed.plan() {
+        Some(plan) => &plan.geometry,
+        None => &Geometry::new(pass, false, false),
+    };
+    run(&Walk { pass, contraction: &pass.layer.header.contraction, geometry, packed })
+}
 
-impl<'w> Walk<'w> {
-    #[inline]
-    pub fn new(pass: &'w Pass<'w>, packed: Packed<'w>) -> Self {
-        let geometry = Geometry::new(pass, !packed.weights.is_empty());
-        assert!(
-            packed.weights.is_empty() || packed.weights.len() as u64 == geometry.packed_bytes(pass)
-        );
-        assert!(packed.channels.is_empty() || packed.channels.len() == geometry.channel_bytes());
-        Self { pass, contraction: &pass.layer.header.contraction, geometry, packed }
+impl Walk<'_> {
+    #[inline(never)]
+    fn run_dots(&self, tasks: Tasks<'_>, memory: Option<&mut Memory>) -> Result<(), Halt> {
+        let (pass, geometry) = (self.pass, self.geometry);
+        let right = pass.layer.view(self.contraction.right.view);
+        self.each_task(tasks, memory, |_, position, block| {
+            block.right = pass.address_in(right, position, geometry.outer_dims());
+            block.right_stride = right.strides[geometry.column_dim()] as isize;
+            block.words = geometry.terms as usize;
+            // SAFETY: the block is part of the layer, whose terms are dense and fill a vector.
+            unsafe { dot::run(geometry.instructions(pass), self.contraction, block) };
+        })
     }
 
-    fn view(&self, view: u8) -> Option<&'w View> {
-        (view != NO_VIEW).then(|| self.pass.layer.view(view))
-    }
-
-    /// Makes `rows` those with this number.
-    #[inline]
-    fn find_rows(&self, rows: &mut Rows, number: u32) {
-        let (pass, geometry, finish) = (self.pass, &self.geometry, &self.contraction.finish);
-        (rows.number, rows.batch) = (number, number / geometry.row_blocks);
-        rows.first = number % geometry.row_blocks * geometry.block_rows;
-        rows.count = geometry.block_rows.min(geometry.rows - rows.first) as usize;
-        rows.position = [0; _];
-        seek(&mut rows.position, pass.sizes(), 0..geometry.row_dims.start, rows.batch);
-        seek(&mut rows.position, pass.sizes(), geometry.row_dims.clone(), rows.first);
-        let [first, second] = &mut rows.addends;
-        let views =
-            [self.contraction.left.view, finish.target, finish.addends[0], finish.addends[1]];
-        for (view, table) in
-            views.into_iter().zip([&mut rows.left, &mut rows.target, first, second])
-        {
-            if let Some(view) = self.view(view) {
-                let runs = Runs::new(
-                    pass.sizes(),
-                    &view.strides,
-                    geometry.row_dims.clone(),
-                    rows.position,
-                    rows.count,
-                );
-                let last = pack::fill_offsets(table, runs);
-                table[rows.count..][..TILE_ROWS].fill(MaybeUninit::new(last));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn each_task(
+    #[inline(never)]
+    fn run_tiles(
         &self,
         tasks: Tasks<'_>,
-        mut multiply: impl FnMut(&Worker<'_>, &mut Block<'_>, u32, &Dims),
+        memory: Option<&mut Memory>,
+        unpacked: Option<&mut Unpacked>,
     ) -> Result<(), Halt> {
-        let (pass, geometry, finish) = (self.pass, &self.geometry, &self.contraction.finish);
-        let (mut lanes, mut sums, mut channels) = (
-            LaneMemory::new(),
-            Aligned([MaybeUninit::uninit(); SUMS + 2 * CHUNK]),
-            Aligned([MaybeUninit::uninit(); _]),
-        );
-        let elements = geometry.block_rows as usize * geometry.panel_columns as usize;
-        let sums =
-            &mut sums.0[..if geometry.keeps_sums { geometry.padded_sums() + 2 * CHUNK } else { 0 }];
-        sums.fill(MaybeUninit::new(0));
-        let needs_strips =
-            finish.target == NO_VIEW || finish.rescales && self.packed.channels.is_empty();
-        let strips = needs_strips.then(|| {
-            let most =
-                if finish.target == NO_VIEW { elements } else { geometry.panel_columns as usize };
-            Strips::new(
-                pass,
-                &mut lanes,
-                most.min(Scratch::most_lanes(pass.layer.header) as usize),
-                Mode::Run,
-            )
-        });
-        let table = || [MaybeUninit::uninit(); _];
-        let mut worker = Worker {
-            walk: self,
-            rows: Rows {
-                number: NOTHING,
-                batch: 0,
-                first: 0,
-                count: 0,
-                position: [0; _],
-                left: table(),
-                target: table(),
-                addends: [table(), table()],
-            },
-            strips,
-            channels_of: NOTHING,
-            channels: &mut channels.0,
-            // SAFETY: they were just written.
-            sums: unsafe { sums.assume_init_mut() },
-            sum_rows: table(),
+        let (mut tables, panel) = match unpacked {
+            Some(Unpacked { terms, panel }) => (Some(terms), &mut panel.0[..]),
+            None => (None, &mut [][..]),
         };
-        for task in tasks {
-            assert!(task < self.tasks());
-            let (number, panel) = (task / geometry.panels, task % geometry.panels);
-            if number != worker.rows.number {
-                self.find_rows(&mut worker.rows, number);
-            }
-            let (mut position, column) = (worker.rows.position, panel * geometry.panel_columns);
-            position[geometry.row_dims.end] = column;
-            let columns = geometry.panel_columns.min(geometry.columns - column) as usize;
-            let output = worker.output(panel, &position, columns)?;
-            let left = pass.layer.view(self.contraction.left.view);
-            let left = Place {
-                first: pass.address(left, &position),
-                rows: worker.rows.left.as_ptr().cast(),
-            };
-            let mut block =
-                Block::new(&output, left, worker.rows.count, columns, self.contraction.start);
-            multiply(&worker, &mut block, panel, &position);
-            if finish.target == NO_VIEW {
-                worker.run_epilogue(position, columns)?;
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn run_dots(&self, tasks: Tasks<'_>) -> Result<(), Halt> {
-        let right = self.pass.layer.view(self.contraction.right.view);
-        self.each_task(tasks, |_, block, _, position| {
-            block.right = self.pass.address(right, position);
-            block.right_stride = right.strides[self.geometry.row_dims.end] as isize;
-            block.words = self.geometry.terms as usize;
-            // SAFETY: the block is part of the layer, whose terms are dense and fill a vector.
-            unsafe { dot::run(self.geometry.instructions, self.contraction, block) };
+        let rows = (&mut [MaybeUninit::uninit(); _], &mut Aligned([MaybeUninit::uninit(); _]));
+        let mut staging = Staging::new(self, rows, panel);
+        self.each_task(tasks, memory, |rows, position, block| {
+            // SAFETY: the block is part of the layer.
+            unsafe { staging.multiply(&mut tables, rows, position, block) }
         })
     }
 
-    #[inline(never)]
-    fn run_tiles(&self, tasks: Tasks<'_>) -> Result<(), Halt> {
-        let mut staging = Staging {
-            terms: Terms::new(),
-            rows_of: NOTHING,
-            row_offsets: [MaybeUninit::uninit(); _],
-            rows: Aligned([MaybeUninit::uninit(); _]),
-            panel_of: NOTHING,
-            panel: Aligned([MaybeUninit::uninit(); _]),
-        };
-        let Geometry { terms, block_terms, .. } = self.geometry;
-        self.each_task(tasks, |worker, block, panel, position| {
-            let left = block.left;
-            for first in (0..terms).step_by(block_terms as usize) {
-                if staging.terms.seek(
-                    self.pass,
-                    self.contraction,
-                    first,
-                    block_terms.min(terms - first),
-                ) {
-                    (staging.rows_of, staging.panel_of) = (NOTHING, NOTHING);
-                }
-                (block.left, block.resumes, block.finishes) =
-                    (left, first != 0, terms - first <= block_terms);
-                block.terms = staging.terms.left.as_ptr().cast();
-                block.words = staging.terms.count.div_ceil(self.geometry.encoding.group());
-                // SAFETY: the block and the terms are part of the layer.
-                unsafe {
-                    let left = self.stage_left(&mut staging, &worker.rows, block);
-                    self.stage_right(
-                        &mut staging,
-                        worker.rows.batch * self.geometry.panels + panel,
-                        position,
-                        block,
-                    );
-                    tile::run(self.geometry.instructions, left, block);
-                }
-            }
-        })
-    }
-
-    /// Packs the rows if they are bytes, and says how the tiles are to read them.
     #[inline(always)]
-    unsafe fn stage_left(&self, staging: &mut Staging, rows: &Rows, block: &mut Block<'_>) -> Left {
-        let (geometry, factor) = (&self.geometry, self.contraction.left);
-        let view = self.pass.layer.view(factor.view);
-        match (self.contraction.form, geometry.encoding) {
-            (Form::Depthwise, encoding) => {
-                let stride = view.strides[geometry.row_dims.end] as isize;
-                let spare =
-                    (block.columns.next_multiple_of(geometry.width) - block.columns) as isize;
-                // A vector may be read past the last column, as long as that is still in the view.
-                let reach = || {
-                    // SAFETY: the tables hold so many offsets.
-                    let offsets = unsafe {
-                        [
-                            rows.left[..rows.count].assume_init_ref(),
-                            staging.terms.left[..staging.terms.count].assume_init_ref(),
-                        ]
-                    };
-                    let furthest = offsets
-                        .iter()
-                        .map(|it| it.iter().copied().max().unwrap_or(0) as isize)
-                        .sum::<isize>();
-                    let last = furthest + (block.columns as isize + spare - 1) * stride;
-                    block.left.first.addr().wrapping_add_signed(last) + usize::from(view.size)
-                };
-                let fits = spare == 0 || stride > 0 && reach() <= geometry.left_end;
-                match fits && view.is_dense(geometry.row_dims.end) && factor.is_plain() {
-                    true => Left::Dense(encoding),
-                    false => Left::Strided(encoding, tile::Strided { factor, stride, fits }),
-                }
+    fn run_with(&self, tasks: Tasks<'_>, memory: Option<&mut Memory>) -> Result<(), Halt> {
+        match self.geometry.form {
+            Form::Dot => self.run_dots(tasks, memory),
+            _ if self.packed.part(|plan| plan.terms).is_some() => {
+                self.run_tiles(tasks, memory, None)
             }
-            (_, Encoding::Floats) => Left::Floats,
-            (_, encoding) => {
-                if core::mem::replace(&mut staging.rows_of, rows.number) != rows.number {
-                    let stride = geometry.row_stride as usize;
-                    let to = &mut staging.rows.0[..rows.count * stride];
-                    for (row, offset) in
-                        staging.row_offsets[..rows.count + TILE_ROWS].iter_mut().enumerate()
-                    {
-                        offset.write((row.min(rows.count - 1) * stride) as i32);
-                    }
-                    let from =
-                        pack::Source { factor, first: block.left.first, end: geometry.left_end };
-                    // SAFETY: the caller's promise.
-                    unsafe {
-                        pack::rows(
-                            geometry,
-                            from,
-                            rows.left[..rows.count].assume_init_ref(),
-                            &staging.terms,
-                            to,
-                        )
-                    };
-                }
-                block.left = Place {
-                    first: staging.rows.0.as_mut_ptr().cast(),
-                    rows: staging.row_offsets.as_ptr().cast(),
-                };
-                Left::Packed(encoding)
-            }
+            // SAFETY: it holds nothing but `MaybeUninit`s.
+            _ => unsafe { on_stack(|unpacked| self.run_tiles(tasks, memory, Some(unpacked))) },
         }
     }
 
-    /// Finds the panel with this number, or packs it.
-    #[inline(always)]
-    unsafe fn stage_right(
-        &self,
-        staging: &mut Staging,
-        number: u32,
-        position: &Dims,
-        block: &mut Block<'_>,
-    ) {
-        let geometry = &self.geometry;
-        block.right_stride = geometry.panel_columns as isize * 4;
-        if !self.packed.weights.is_empty() {
-            block.right =
-                self.packed.weights[geometry.packed_offset(number, staging.terms.first)..].as_ptr();
-        } else if geometry.reads_in_place && block.columns.is_multiple_of(geometry.width) {
-            let view = self.pass.layer.view(self.contraction.right.view);
-            block.right_stride = view.strides[geometry.row_dims.end + 1] as isize;
-            block.right = self
-                .pass
-                .address(view, position)
-                .wrapping_offset(staging.terms.first as isize * block.right_stride);
-        } else {
-            if core::mem::replace(&mut staging.panel_of, number) != number {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    pack::panel(self.pass, geometry, position, &staging.terms, &mut staging.panel.0)
-                };
-            }
-            block.right = staging.panel.0.as_ptr().cast();
-        }
+    /// The address past the left factor's last byte.
+    #[inline]
+    fn left_end(&self) -> usize {
+        let view = self.pass.layer.view(self.contraction.left.view);
+        self.pass.checked.buffer(view).as_ptr().addr() + self.geometry.left_end as usize
     }
 }
 
@@ -381,85 +141,27 @@ impl Kernel for Walk<'_> {
     }
 
     fn operations(&self) -> u64 {
-        let Geometry { block_rows, panel_columns, columns, terms, .. } = self.geometry;
+        let Geometry { block_rows, panel_columns, columns, terms, .. } = *self.geometry;
         let each = u64::from(terms) + self.pass.layer.steps.len() as u64;
         each * u64::from(block_rows * panel_columns.min(columns))
     }
 
     fn run(&self, tasks: Tasks<'_>) -> Result<(), Halt> {
-        if self.contraction.form == Form::Dot {
-            self.run_dots(tasks)
-        } else {
-            self.run_tiles(tasks)
+        match self.is_lean() {
+            true => self.run_with(tasks, None),
+            // SAFETY: it holds nothing but `MaybeUninit`s.
+            false => unsafe { on_stack(|memory| self.run_with(tasks, Some(memory))) },
         }
     }
 }
 
-impl Worker<'_> {
-    /// Where the sums of the panel at `position` go, and what is done to them on the way.
-    #[inline(always)]
-    fn output(&mut self, panel: u32, position: &Dims, columns: usize) -> Result<Output, Halt> {
-        let Walk { pass, geometry, packed, contraction } = self.walk;
-        let (finish, column_dim) = (contraction.finish, geometry.row_dims.end);
-        let channels = match (finish.rescales, &mut self.strips) {
-            (true, Some(strips)) if packed.channels.is_empty() => {
-                if core::mem::replace(&mut self.channels_of, panel) != panel {
-                    channels::prepare(pass, geometry, strips, panel, &mut self.channels[..])?;
-                }
-                self.channels.as_ptr().cast()
-            }
-            (true, _) => packed.channels
-                [position[column_dim] as usize * channels::WORDS_PER_COLUMN * 4..]
-                .as_ptr(),
-            (false, _) => core::ptr::null(),
-        };
-        if geometry.keeps_sums {
-            for (row, offset) in self.sum_rows[..self.rows.count + TILE_ROWS].iter_mut().enumerate()
-            {
-                offset.write((row * columns * 4) as i32);
-            }
-        }
-        let sums =
-            Place { first: self.sums.as_mut_ptr().cast(), rows: self.sum_rows.as_ptr().cast() };
-        let place = |view: &View, rows: &RowTable| Place {
-            first: pass.address(view, position),
-            rows: rows.as_ptr().cast(),
-        };
-        let target = self.walk.view(finish.target);
-        let addend = |index: usize| {
-            let view = self.walk.view(finish.addends[index])?;
-            Some((place(view, &self.rows.addends[index]), view.is_dense(column_dim)))
-        };
-        Ok(Output {
-            finish,
-            channels,
-            addends: [addend(0), addend(1)],
-            target: target.map_or(sums, |view| place(view, &self.rows.target)),
-            stores_bytes: target.is_some_and(|view| view.size == 1),
-            sums,
-        })
-    }
-
-    /// Runs the steps that did not fit in registers on the sums, a few rows at a time.
-    #[inline(never)]
-    fn run_epilogue(&mut self, position: Dims, columns: usize) -> Result<(), Halt> {
-        let (pass, row_dims) = (self.walk.pass, self.walk.geometry.row_dims.clone());
-        let strips = self.strips.as_mut().ok_or(Halt::Refused)?;
-        let step = Scratch::most_lanes(pass.layer.header) as usize / columns;
-        let mut tile = Tile { position, column_dim: row_dims.end, columns, row_dims, rows: 0 };
-        for row in (0..self.rows.count).step_by(step) {
-            seek(
-                &mut tile.position,
-                pass.sizes(),
-                tile.row_dims.clone(),
-                self.rows.first + row as u32,
-            );
-            tile.rows = step.min(self.rows.count - row);
-            let sums = Lanes::of_words(&mut self.sums[row * columns..][..tile.lanes() + 2 * CHUNK]);
-            strips.run(Section::Epilogue, &tile, Some(sums))?;
-        }
-        Ok(())
-    }
+/// Lends `work` a `T` that needs no initialising, as the caller vouches. Each page of a frame costs
+/// a probe, so large arrays get frames of their own that most layers do without.
+#[inline(never)]
+unsafe fn on_stack<T, R>(work: impl FnOnce(&mut T) -> R) -> R {
+    let mut memory = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller's promise.
+    work(unsafe { memory.assume_init_mut() })
 }
 
 /// Reads a value at any alignment.

@@ -4,92 +4,13 @@ use core::mem::MaybeUninit;
 
 use bytemuck::Zeroable;
 
-use super::geometry::{Geometry, MOST_BLOCK_TERMS};
+use super::geometry::Geometry;
+use super::tables::Terms;
 use super::words::{Encoding, Floats, Pairs, Quads, Words, vector_of};
 use super::write;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::{Job, Simd};
-use crate::kernels::tile::{Runs, seek};
-use crate::layer::{Contraction, Dims, Factor};
-
-/// A block of terms, as offsets from the first term of all.
-pub struct Terms {
-    pub first: u32,
-    pub count: usize,
-    /// The last is there twice, to fill a pair.
-    pub left: [MaybeUninit<i32>; MOST_BLOCK_TERMS + 1],
-    right: [MaybeUninit<i32>; MOST_BLOCK_TERMS + 1],
-    /// The size of the innermost dimension of terms, and how much of it is left from the first.
-    run: usize,
-    first_run: usize,
-    /// Whether the left factor and the right one are dense along that dimension.
-    are_dense: [bool; 2],
-}
-
-impl Terms {
-    #[inline(always)]
-    pub fn new() -> Self {
-        let (left, right) = ([MaybeUninit::uninit(); _], [MaybeUninit::uninit(); _]);
-        Self { first: 0, count: 0, left, right, run: 0, first_run: 0, are_dense: [false; 2] }
-    }
-
-    /// Moves to `count` terms of the pass from `first`, and says whether those are new.
-    #[inline]
-    pub fn seek(
-        &mut self,
-        pass: &Pass<'_>,
-        contraction: &Contraction,
-        first: u32,
-        count: u32,
-    ) -> bool {
-        let is_new = (self.first, self.count) != (first, count as usize);
-        if is_new {
-            self.fill(pass, contraction, first, count as usize);
-        }
-        is_new
-    }
-
-    #[inline(never)]
-    fn fill(&mut self, pass: &Pass<'_>, contraction: &Contraction, first: u32, count: usize) {
-        let (dims, mut position) = (pass.layer.header.serial_dims(), [0; _]);
-        seek(&mut position, pass.sizes(), dims.clone(), first);
-        let views =
-            [contraction.left, contraction.right].map(|factor| pass.layer.view(factor.view));
-        for (view, table) in views.into_iter().zip([&mut self.left, &mut self.right]) {
-            let start = dims.clone().map(|dim| position[dim] as i32 * view.strides[dim]).sum();
-            let runs = Runs::new(pass.sizes(), &view.strides, dims.clone(), position, count)
-                .starting_at(start);
-            let last = fill_offsets(table, runs);
-            table[count].write(last);
-        }
-        let inner = dims.end - 1;
-        (self.first, self.count, self.run) = (first, count, pass.sizes()[inner] as usize);
-        self.first_run = self.run - position[inner] as usize;
-        self.are_dense = views.map(|view| view.is_dense(inner));
-    }
-
-    #[inline(always)]
-    fn offsets<'t>(&self, table: &'t [MaybeUninit<i32>]) -> &'t [i32] {
-        // SAFETY: `fill` wrote so many in both tables.
-        unsafe { table[..self.count].assume_init_ref() }
-    }
-}
-
-/// Writes the offset of each position, and gives the last.
-#[cfg_attr(not(bare), inline(always))]
-pub fn fill_offsets(mut table: &mut [MaybeUninit<i32>], runs: Runs<'_>) -> i32 {
-    let (stride, mut last) = (runs.stride as i32, 0);
-    for (start, length) in runs {
-        let (run, rest) = table.split_at_mut(length);
-        let mut offset = start as i32;
-        for entry in run {
-            entry.write(offset);
-            offset = offset.wrapping_add(stride);
-        }
-        (table, last) = (rest, offset.wrapping_sub(stride));
-    }
-    last
-}
+use crate::layer::{Dims, Factor};
 
 /// A factor's first element, and the address up to which it may be read to fill a vector.
 #[derive(Clone, Copy)]
@@ -107,44 +28,50 @@ impl Source {
 }
 
 /// Packs the terms of each row of bytes, at [`Geometry::row_stride`]. The caller vouches for them.
+///
+/// Says whether they are quads that [might saturate](Simd::QUADS_SATURATE).
 #[inline]
 pub unsafe fn rows(
+    pass: &Pass<'_>,
     geometry: &Geometry,
     from: Source,
     rows: &[i32],
-    terms: &Terms,
+    terms: &Terms<'_>,
     to: &mut [MaybeUninit<u8>],
-) {
+) -> bool {
     let stride = geometry.row_stride as usize;
     assert!(to.len() >= rows.len() * stride && terms.count <= geometry.block_terms as usize);
-    let rows = Rows { from, rows, terms, to: to.as_mut_ptr().cast(), stride };
+    let runs = terms.runs(pass, from.factor.view);
+    let rows = &Rows { from, rows, terms, runs, to: to.as_mut_ptr().cast(), stride };
     match geometry.encoding {
-        Encoding::Quads if cfg!(any(avx, neon)) => geometry.instructions.run((rows, Quads)),
-        _ => geometry.instructions.run((rows, Pairs)),
+        Encoding::Quads if cfg!(any(avx, neon)) => geometry.instructions(pass).run((rows, Quads)),
+        _ => geometry.instructions(pass).run((rows, Pairs)),
     }
 }
 
 struct Rows<'r> {
     from: Source,
     rows: &'r [i32],
-    terms: &'r Terms,
+    terms: &'r Terms<'r>,
+    runs: Option<[usize; 2]>,
     /// Each row has a vector to spare at its end.
     to: *mut u8,
     stride: usize,
 }
 
-impl<W: Words> Job for (Rows<'_>, W) {
-    type Output = ();
+impl<W: Words> Job for (&Rows<'_>, W) {
+    type Output = bool;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let Rows { from, rows, terms, to, stride } = self.0;
+    fn run<S: Simd>(self, simd: S) -> bool {
+        let Rows { from, rows, terms, runs, to, stride } = *self.0;
         if W::GROUP == 4 && S::QUADS_ARE_SIGNED.is_none() {
-            return;
+            return false;
         }
         let factor = if W::GROUP == 4 { Quads::left::<S>(from.factor).0 } else { from.factor };
-        let (offsets, field, in_vector) =
-            (terms.offsets(&terms.left), 4 / W::GROUP, S::WIDTH * W::GROUP);
+        let (field, in_vector) = (4 / W::GROUP, S::WIDTH * W::GROUP);
+        let furthest = rows.iter().fold(i32::MIN, |furthest, &row| furthest.max(row));
+        let (mut most, mut is_unsure) = (simd.splat(0), false);
         // SAFETY: the caller of `rows` vouches for the terms, and it has checked the room. What a
         // vector writes past its run is written again by the next run, or is spare.
         unsafe {
@@ -152,38 +79,47 @@ impl<W: Words> Job for (Rows<'_>, W) {
                 (0..rows.len())
                     .for_each(|row| write(to.add(row * stride + terms.count / W::GROUP * 4), 0u32));
             }
-            let (mut term, mut run) = (0, terms.first_run);
+            let (offsets, mut term, [mut run, later_run]) =
+                (terms.offsets[0], 0, runs.unwrap_or([terms.count; 2]));
             while term < terms.count {
-                let length =
-                    if terms.are_dense[0] { run.min(terms.count - term) } else { terms.count };
-                let (start, mut to) =
-                    (from.first.offset(offsets[term] as isize), to.add(term * field));
-                let rounded = length.next_multiple_of(in_vector);
-                for &row in rows {
-                    let start = start.offset(row as isize);
-                    if terms.are_dense[0] && from.holds(start, rounded) {
-                        let mut done = 0;
-                        while {
-                            write(to.add(done * field), W::along(simd, factor, start.add(done)));
-                            done += in_vector;
-                            done < length
-                        } {}
-                    } else {
-                        for (index, &offset) in offsets[term..][..length].iter().enumerate() {
-                            let bits =
-                                W::one(factor, from.first.offset(row as isize + offset as isize));
-                            if field == 1 {
-                                write(to.add(index), bits as u8)
-                            } else {
-                                write(to.add(2 * index), bits as u16)
-                            }
+                let length = run.min(terms.count - term);
+                let (start, to) = (from.first.offset(offsets[term] as isize), to.add(term * field));
+                // Rows at the end of the view have no room to read a whole last vector.
+                let (rounded, mut whole) = (length.next_multiple_of(in_vector), rows.len());
+                let room = from.end.wrapping_sub(start.addr() + rounded) as isize;
+                if runs.is_none() {
+                    whole = 0;
+                } else if furthest as isize > room {
+                    whole = rows.iter().take_while(|&&row| row as isize <= room).count();
+                }
+                for done in (0..rounded).step_by(in_vector) {
+                    let (start, mut to) = (start.wrapping_add(done), to.add(done * field));
+                    for &row in &rows[..whole] {
+                        let vector = W::along(simd, factor, start.offset(row as isize));
+                        most = if W::GROUP == 4 { simd.watch_quads(most, vector) } else { most };
+                        write(to, vector);
+                        to = to.wrapping_add(stride);
+                    }
+                }
+                // Neighbours that are in different runs are not seen together.
+                is_unsure |= term % 2 != 0;
+                for (index, &row) in rows.iter().enumerate().skip(whole) {
+                    let (to, mut before) = (to.add(index * stride), 0);
+                    for (index, &offset) in offsets[term..][..length].iter().enumerate() {
+                        let bits =
+                            W::one(factor, from.first.offset(row as isize + offset as isize));
+                        if field == 1 {
+                            write(to.add(index), bits as u8);
+                            is_unsure |= core::mem::replace(&mut before, bits) + bits > 256;
+                        } else {
+                            write(to.add(2 * index), bits as u16)
                         }
                     }
-                    to = to.wrapping_add(stride);
                 }
-                (term, run) = (term + length, terms.run);
+                (term, run) = (term + length, later_run);
             }
         }
+        W::GROUP == 4 && S::QUADS_SATURATE && (is_unsure || simd.would_saturate(most))
     }
 }
 
@@ -193,11 +129,12 @@ pub unsafe fn panel(
     pass: &Pass<'_>,
     geometry: &Geometry,
     position: &Dims,
-    terms: &Terms,
+    terms: &Terms<'_>,
     to: &mut [MaybeUninit<u8>],
 ) {
-    assert!(to.len() >= geometry.panel_bytes(terms.count as u32));
-    let (contraction, column_dim) = (&pass.layer.header.contraction, geometry.row_dims.end);
+    let sliver_bytes = geometry.sliver_bytes(terms.count as u32);
+    assert!(to.len() >= (geometry.panel_columns / geometry.sliver_columns) as usize * sliver_bytes);
+    let (contraction, column_dim) = (&pass.layer.header.contraction, geometry.column_dim());
     let view = pass.layer.view(contraction.right.view);
     let panel = Panel {
         from: Source {
@@ -209,13 +146,15 @@ pub unsafe fn panel(
         columns: geometry.panel_columns.min(geometry.columns - position[column_dim]) as usize,
         column_stride: view.strides[column_dim] as isize,
         terms,
+        runs: terms.runs(pass, contraction.right.view),
         to: to.as_mut_ptr().cast(),
-        stride: geometry.panel_columns as usize * 4,
+        stride: geometry.sliver_columns as usize * 4,
+        sliver_bytes,
     };
     match geometry.encoding {
-        Encoding::Floats => geometry.instructions.run((panel, Floats)),
-        Encoding::Quads if cfg!(any(avx, neon)) => geometry.instructions.run((panel, Quads)),
-        _ => geometry.instructions.run((panel, Pairs)),
+        Encoding::Floats => geometry.instructions(pass).run((panel, Floats)),
+        Encoding::Quads if cfg!(any(avx, neon)) => geometry.instructions(pass).run((panel, Quads)),
+        _ => geometry.instructions(pass).run((panel, Pairs)),
     }
 }
 
@@ -224,10 +163,12 @@ struct Panel<'p> {
     left: Factor,
     columns: usize,
     column_stride: isize,
-    terms: &'p Terms,
+    terms: &'p Terms<'p>,
+    runs: Option<[usize; 2]>,
     to: *mut u8,
     /// From one word's vectors to the next's.
     stride: usize,
+    sliver_bytes: usize,
 }
 
 impl<W: Words> Job for (Panel<'_>, W) {
@@ -250,23 +191,23 @@ impl Panel<'_> {
     #[inline(always)]
     unsafe fn pack_vector<S: Simd, W: Words>(&self, simd: S, column: usize) {
         let Self { from, terms, column_stride, stride, .. } = *self;
-        let (offsets, factor, last_lane) =
-            (terms.offsets(&terms.right), from.factor, self.columns - column - 1);
+        let (offsets, [first_run, run]) = (terms.offsets[1], self.runs.unwrap_or([1; 2]));
+        let (factor, last_lane) = (from.factor, self.columns - column - 1);
         let (first, start) = (
             from.first.wrapping_offset(column as isize * column_stride),
-            self.to.wrapping_add(4 * column),
+            self.to.wrapping_add(4 * column / stride * self.sliver_bytes + 4 * column % stride),
         );
         let at = |lane: usize, term: usize| {
             first.wrapping_offset(
                 lane.min(last_lane) as isize * column_stride + offsets[term] as isize,
             )
         };
-        let (mut to, mut term, mut run_end) = (start, 0, terms.first_run);
+        let (mut to, mut term, mut run_end) = (start, 0, first_run);
         // SAFETY: the caller's promise. Each read is of elements, or is known to stay in the view.
         unsafe {
             while term < terms.count {
                 while run_end <= term {
-                    run_end += terms.run;
+                    run_end += run;
                 }
                 let left = terms.count - term;
                 let has_lanes = |index| {
@@ -283,7 +224,7 @@ impl Panel<'_> {
                         #[inline(always)]
                         |index| at(0, term + index),
                     )
-                } else if terms.are_dense[1]
+                } else if self.runs.is_some()
                     && column_stride != 0
                     && left.min(run_end - term) >= S::WIDTH * W::GROUP
                 {

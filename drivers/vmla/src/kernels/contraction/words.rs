@@ -1,12 +1,13 @@
 //! The three ways that factors are put into the 32-bit words that the tiles multiply.
 
-use bytemuck::Zeroable;
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
 use super::read;
 use crate::kernels::simd::Simd;
 use crate::layer::{Contraction, Factor, Form, Numbers};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
 pub enum Encoding {
     Floats,
     Pairs,
@@ -15,16 +16,19 @@ pub enum Encoding {
 
 impl Encoding {
     #[inline]
-    pub fn of(contraction: &Contraction, has_quads: bool) -> Self {
+    pub fn of(contraction: &Contraction, form: Form, has_quads: bool) -> Self {
         let Factor { is_signed, zero_point, .. } = contraction.right;
         let fits_a_byte = zero_point == if is_signed { 0 } else { 128 };
         match contraction.numbers {
             Numbers::Floats => Self::Floats,
-            Numbers::Bytes if has_quads && fits_a_byte && contraction.form == Form::Matrix => {
-                Self::Quads
-            }
+            Numbers::Bytes if has_quads && fits_a_byte && form == Form::Matrix => Self::Quads,
             Numbers::Bytes => Self::Pairs,
         }
+    }
+
+    #[inline]
+    pub fn words(self, terms: u32) -> u32 {
+        (terms + self.group() as u32 - 1) >> self.group().ilog2()
     }
 
     /// How many terms a word holds.

@@ -36,6 +36,8 @@ impl Avx2 {
 
 impl Simd for Avx2 {
     const TILE_VECTORS: usize = 2;
+    const QUADS_ARE_SIGNED: Option<bool> = Some(false);
+    const QUADS_SATURATE: bool = true;
     type Vector = __m256i;
     type Square = [__m256i; 8];
     type Bytes = i64;
@@ -51,6 +53,12 @@ impl Simd for Avx2 {
     unsafe fn write_some(self, to: *mut u8, lanes: usize, vector: __m256i) {
         // SAFETY: as for reading.
         unsafe { _mm256_maskstore_epi32(to.cast(), self.mask(lanes), vector) }
+    }
+
+    #[inline(always)]
+    fn multiply_add_quads(self, a: __m256i, b: __m256i, sum: __m256i) -> __m256i {
+        // SAFETY: `self` proves that the instructions are there.
+        unsafe { multiply_add_quads(a, b, sum) }
     }
 
     #[inline(always)]
@@ -106,6 +114,14 @@ impl Simd for Avx2 {
         pair(first: i64, second: i64) -> __m256i {
             _mm256_cvtepi8_epi16(_mm_unpacklo_epi8(_mm_cvtsi64_si128(first), _mm_cvtsi64_si128(second)))
         }
+        pair_twice(first: __m128i, second: __m128i) -> [__m256i; 2] {
+            let (first, second) = (_mm256_cvtepi8_epi16(first), _mm256_cvtepi8_epi16(second));
+            [_mm256_unpacklo_epi16(first, second), _mm256_unpackhi_epi16(first, second)]
+        }
+        reorder(vectors: [__m256i; 2]) -> [__m256i; 2] {
+            let [a, b] = vectors;
+            [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
+        }
         narrow(vectors: [__m256i; 4]) -> __m256i {
             let [a, b, c, d] = vectors;
             let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
@@ -118,6 +134,17 @@ impl Simd for Avx2 {
         }
         clamp_f32(a: __m256i, low: __m256i, high: __m256i) -> __m256i {
             cast(_mm256_max_ps(cast(low), _mm256_min_ps(cast(high), cast(a))))
+        }
+        multiply_add_split_quads(a: __m256i, b: __m256i, sum: __m256i) -> __m256i {
+            let low = _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(b));
+            let sum = Self(()).multiply_add_pairs(_mm256_and_si256(a, _mm256_set1_epi16(0xFF)), low, sum);
+            Self(()).multiply_add_pairs(_mm256_srli_epi16::<8>(a), _mm256_srai_epi16::<8>(b), sum)
+        }
+        watch_quads(most: __m256i, quads: __m256i) -> __m256i {
+            _mm256_max_epi16(most, _mm256_maddubs_epi16(quads, _mm256_set1_epi8(1)))
+        }
+        would_saturate(most: __m256i) -> bool {
+            _mm256_movemask_epi8(_mm256_cmpgt_epi16(most, _mm256_set1_epi16(256))) != 0
         }
         dot_bytes(a: __m256i, b: __m256i, sum: __m256i) -> __m256i {
             // |a| times b, or times its complement if a is negative: two such products always fit
@@ -154,4 +181,28 @@ impl Simd for Avx2 {
             halves
         }
     }
+}
+
+/// A full tile leaves one register spare. The compiler would take more, and spill a sum.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn multiply_add_quads(a: __m256i, b: __m256i, mut sum: __m256i) -> __m256i {
+    #[repr(align(32))]
+    struct Ones(#[expect(dead_code)] [i16; 16]);
+    static ONES: Ones = Ones([1; 16]);
+    // SAFETY: it reads only `ONES`.
+    unsafe {
+        core::arch::asm!(
+            "vpmaddubsw {products}, {a}, {b}",
+            "vpmaddwd {products}, {products}, [rip + {ones}]",
+            "vpaddd {sum}, {sum}, {products}",
+            a = in(ymm_reg) a,
+            b = in(ymm_reg) b,
+            sum = inout(ymm_reg) sum,
+            products = out(ymm_reg) _,
+            ones = sym ONES,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    sum
 }

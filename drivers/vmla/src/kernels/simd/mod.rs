@@ -67,13 +67,20 @@ pub struct Traits {
     pub width: usize,
     pub tile_vectors: usize,
     pub has_quads: bool,
+    pub quads_saturate: bool,
     pub wide_lane: fn(usize) -> usize,
 }
 
 impl Traits {
     const fn of<S: Simd>() -> Self {
         let has_quads = S::QUADS_ARE_SIGNED.is_some();
-        Self { width: S::WIDTH, tile_vectors: S::TILE_VECTORS, has_quads, wide_lane: S::wide_lane }
+        Self {
+            width: S::WIDTH,
+            tile_vectors: S::TILE_VECTORS,
+            has_quads,
+            quads_saturate: S::QUADS_SATURATE,
+            wide_lane: S::wide_lane,
+        }
     }
 }
 
@@ -182,6 +189,8 @@ pub trait Simd: Copy {
     const TILE_VECTORS: usize;
     /// Whether the left bytes of [`Simd::multiply_add_quads`] are signed, if it is there.
     const QUADS_ARE_SIGNED: Option<bool> = None;
+    /// Whether it is exact only where each half of a left word has bytes that sum to 256 at most.
+    const QUADS_SATURATE: bool = false;
 
     type Vector: Pod;
     /// `WIDTH` vectors.
@@ -196,6 +205,18 @@ pub trait Simd: Copy {
     fn widen_pairs(self, bytes: Self::BytePairs) -> Self::Vector;
     /// Makes each word a pair of a byte from `first` and one from `second`, both extended.
     fn pair(self, first: Self::Bytes, second: Self::Bytes) -> Self::Vector;
+    /// [Pairs](Simd::pair) for two vectors, with the words [reordered](Simd::reorder).
+    #[inline(always)]
+    fn pair_twice(self, first: Self::BytePairs, second: Self::BytePairs) -> [Self::Vector; 2] {
+        let halves = |it| -> [Self::Bytes; 2] { bytemuck::cast(it) };
+        let (first, second) = (halves(first), halves(second));
+        [self.pair(first[0], second[0]), self.pair(first[1], second[1])]
+    }
+    /// Swaps words of two vectors, to or from the order in which they are quickest to pair.
+    #[inline(always)]
+    fn reorder(self, vectors: [Self::Vector; 2]) -> [Self::Vector; 2] {
+        vectors
+    }
     /// The `i32`s of four vectors as signed bytes, in order, and saturated.
     fn narrow(self, vectors: [Self::Vector; 4]) -> Self::Vector;
     fn transpose(self, rows: Self::Square) -> Self::Square;
@@ -230,6 +251,28 @@ pub trait Simd: Copy {
         sum: Self::Vector,
     ) -> Self::Vector {
         sum
+    }
+
+    /// The same for any bytes, where [quads saturate](Simd::QUADS_SATURATE).
+    #[inline(always)]
+    fn multiply_add_split_quads(
+        self,
+        _a: Self::Vector,
+        _b: Self::Vector,
+        sum: Self::Vector,
+    ) -> Self::Vector {
+        sum
+    }
+
+    /// Keeps in `most` what [`Simd::would_saturate`] needs to know of some more left `quads`.
+    #[inline(always)]
+    fn watch_quads(self, most: Self::Vector, _quads: Self::Vector) -> Self::Vector {
+        most
+    }
+
+    #[inline(always)]
+    fn would_saturate(self, _most: Self::Vector) -> bool {
+        false
     }
 
     /// Adds the products of signed bytes to the `i32`s of `sum`, each to any of them, and with them

@@ -14,7 +14,7 @@ pub const CHUNK: usize = if cfg!(bare) { 1 } else { 16 };
 /// Dense rows go in chunks, then in a half chunk, and then singly.
 pub const HALF: usize = CHUNK.div_ceil(2);
 /// More lanes in a strip would save little dispatch, and lengthen the work between pauses.
-const MOST_LANES: usize = 512;
+const MOST_LANES: usize = if cfg!(bare) { 512 } else { 1024 };
 /// A constant is one chunk, which stands for all.
 const CHUNK_BYTES: usize = CHUNK * size_of::<u64>();
 /// On hosts, this leaves some of the first cache for the tensors.

@@ -207,7 +207,9 @@ impl Tracer<'_, '_> {
                 let inner = u32::try_from(divisor / stride).unwrap_or(u32::MAX);
                 // A row of workgroups may start or end partway through a period.
                 if dim < self.grid_rank && dividend.only_dim().is_some() {
-                    let before_period = (divisor - dividend.base % divisor + stride - 1) / stride;
+                    let before_period = ((divisor - 1).saturating_sub(dividend.base % divisor)
+                        / stride)
+                        .saturating_add(1);
                     let at = if before_period < inner.into() {
                         before_period as u32
                     } else {
