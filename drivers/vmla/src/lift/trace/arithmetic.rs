@@ -83,7 +83,12 @@ impl Tracer<'_, '_> {
             let bits = op.evaluate([a as u64, b as u64, c as u64]).map_err(|_| Obstacle::FAILS)?;
             return Ok(Some(Value::Index(Affine::constant(bits as i64))));
         }
-        let natural = |(index, (least, _)): (Affine, (i64, i64))| (least >= 0).then_some(index);
+        // The rest of a scan looks one term back, which is negative only where it does not run.
+        let natural = |(index, (least, _)): (Affine, (i64, i64))| {
+            let skipped =
+                self.body.resumed_dim(self.sizes.len()).map_or(0, |dim| index.strides[dim]);
+            (least + i64::from(skipped.max(0)) >= 0).then_some(index)
+        };
         let index = match op {
             AddI32 | AddI64 => a.plus_times(b, 1, is_wide),
             SubI32 | SubI64 => a.plus_times(b, -1, is_wide),

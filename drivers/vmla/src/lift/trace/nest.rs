@@ -54,6 +54,12 @@ impl Body {
         matches!(self.peel, Peel::First(_))
     }
 
+    /// The dimension whose first position is already done, once all `rank` are known again.
+    pub fn resumed_dim(&self, rank: usize) -> Option<usize> {
+        let Peel::Rest(dim, output) = &self.peel else { return None };
+        (*dim < rank && u32::from(output.moving_dims()) >> rank == 0).then_some(*dim)
+    }
+
     fn has_stored(&self) -> bool {
         !self.stores.is_empty() || self.scatter.is_some()
     }
