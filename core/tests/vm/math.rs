@@ -95,7 +95,7 @@ fn powers_are_within_one_unit_and_whole_ones_are_exact() {
         assert!(is_right, "{x:e} to the {y:e} is {exact:e}, not {given:e}");
     }
     for (base, exponent) in (-300i64..300).flat_map(|base| (0..24).map(move |it| (base, it))) {
-        if let Some(exact) = base.checked_pow(exponent).filter(|it| it.abs() < 1 << 24) {
+        if let Some(exact) = base.checked_pow(exponent).filter(|it| it.unsigned_abs() < 1 << 24) {
             assert_eq!(
                 power(base as f32, exponent as f32),
                 exact as f32,

@@ -270,7 +270,9 @@ fn a_signal_leaves_no_compiler_running_and_no_files() {
         lines.any(|line| holds(&line, program) && holds(&line, scratch.to_str().unwrap()))
     };
     for signal in ["INT", "TERM", "KILL"] {
-        let mut command = folder.command(YUREE, "compile add.mlir -o m.vmfb -- @flags");
+        // A shell's background job would otherwise pass on that it ignores SIGINT.
+        let mut command = folder.command("env", "--default-signal=INT");
+        command.arg(YUREE).args("compile add.mlir -o m.vmfb -- @flags".split(' '));
         let mut yuree = command.env("TMPDIR", &scratch).stderr(Stdio::null()).spawn().unwrap();
         wait_until(&|| running("iree-compile"));
         let kill = format!("kill -s {signal} {}", yuree.id());
