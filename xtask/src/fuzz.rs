@@ -36,7 +36,7 @@ pub struct Options {
 enum Subject {
     /// The module reader and the verifier
     Module,
-    /// Loading a module and calling it under fuel, on both engines
+    /// Loading a module and calling it under fuel, on both engines, with and without packing
     Call,
     /// Generated valid kernels, compared between the engines
     Kernels,

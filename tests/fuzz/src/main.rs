@@ -56,7 +56,7 @@ libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| {
 
 fn write_seeds() {
     let corpus = setting("YUREE_FUZZ_CORPUS");
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     for (index, seed) in (TARGET.seeds)(&checkout).iter().enumerate() {
         fs::write(Path::new(&corpus).join(format!("seed-{index}")), seed).unwrap();
     }

@@ -12,7 +12,7 @@ use crate::damage;
 use crate::targets::call::{Caps, run};
 
 /// Enough to load any of the models, and for the lifted engine to finish the smaller ones.
-const CAPS: Caps = Caps { arena_bytes: 1 << 20, fuel: 400_000 };
+const CAPS: Caps = Caps { arena_bytes: 1 << 20, packing_bytes: 1 << 20, fuel: 400_000 };
 
 #[test]
 fn damaged_models() {

@@ -19,12 +19,13 @@ const SLICES: u64 = 16;
 #[derive(Clone, Copy)]
 pub struct Caps {
     pub arena_bytes: usize,
+    pub packing_bytes: usize,
     /// For the initialiser, and for each call.
     pub fuel: u64,
 }
 
 impl Caps {
-    pub const FOR_FIXTURES: Self = Self { arena_bytes: 128 << 10, fuel: 16_000 };
+    pub const FOR_FIXTURES: Self = Self { arena_bytes: 128 << 10, packing_bytes: 0, fuel: 16_000 };
 }
 
 /// All that an embedder saw of a run.
@@ -37,15 +38,28 @@ pub struct Transcript {
     printed: String,
 }
 
+impl Transcript {
+    fn had_enough_fuel(&self) -> bool {
+        self.is_loaded && !self.calls.contains(&Err(Error::OutOfFuel))
+    }
+}
+
 /// Both engines end. A module that read what the arena held before would differ between two runs.
 pub fn check(file: &[u8]) -> bool {
     if accepted(Module::parse(file)).is_none() {
         return false;
     }
-    let run = |engine, dirt| run(file, engine, Caps::FOR_FIXTURES, dirt);
-    let (clean, dirty) = (run(Engine::Lifted, 0), run(Engine::Lifted, 0xA5));
+    let run = |engine, packing_bytes, dirt| {
+        run(file, engine, Caps { packing_bytes, ..Caps::FOR_FIXTURES }, dirt)
+    };
+    let (clean, dirty) = (run(Engine::Lifted, 0, 0), run(Engine::Lifted, 0, 0xA5));
     assert_eq!(clean, dirty, "the arena's earlier contents were seen");
-    clean.is_loaded && run(Engine::Reference, 0xA5).is_loaded
+    // The file's length picks a size, from too little for one layer to enough for all.
+    let packed = run(Engine::Lifted, 4096 << (file.len() % 7), 0xA5);
+    if clean.had_enough_fuel() && packed.had_enough_fuel() {
+        assert_eq!(clean, packed, "packing changed a result");
+    }
+    clean.is_loaded && run(Engine::Reference, 0, 0xA5).is_loaded
 }
 
 /// Runs the module in an arena that is full of `dirt`.
@@ -53,7 +67,8 @@ pub fn run(file: &[u8], engine: Engine, caps: Caps, dirt: u8) -> Transcript {
     let mut buffer = vec![dirt; caps.arena_bytes + 64];
     // The same usable size, wherever the buffer lies.
     let start = buffer.as_ptr().align_offset(64);
-    let (mut device, mut seen) = (Vmla::new().with_engine(engine), Transcript::default());
+    let (mut packing, mut seen) = (vec![dirt; caps.packing_bytes], Transcript::default());
+    let mut device = Vmla::new().with_engine(engine).with_packing(&mut packing);
     let mut runtime = Runtime::new(&mut buffer[start..][..caps.arena_bytes], &mut device);
     runtime.add_parameters(ParameterFile::irpa("model", WEIGHTS).unwrap()).unwrap();
     runtime.set_tracer(&mut seen.traced);
