@@ -209,6 +209,11 @@ yuree_status yuree_output(yuree_runtime *runtime, size_t index, yuree_value *out
 // Adds the sandboxed device that runs modules compiled for `vmvx`. It is safe with any module.
 yuree_status yuree_add_vmla(yuree_runtime *runtime, yuree_engine engine);
 
+// As `yuree_add_vmla` with the fastest engine, and lends it `size` bytes outside the arena, at any
+// alignment, until `yuree_destroy`. They only buy speed: weights are packed there once, not in each
+// call. Three times the module's size, and 256 KiB more, is enough for nearly any model.
+yuree_status yuree_add_vmla_with_packing(yuree_runtime *runtime, void *memory, size_t size);
+
 // Adds a device that runs `llvm-cpu` kernels which are linked into the program. The array must
 // outlive the runtime. Kernels check nothing, so the modules and their inputs must be trusted.
 yuree_status yuree_add_linked_kernels(yuree_runtime *runtime,

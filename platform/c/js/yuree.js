@@ -48,21 +48,25 @@ export class Runtime {
 
   /**
    * @param {BufferSource | WebAssembly.Module} wasm The contents of yuree.wasm.
-   * @param {{arenaBytes?: number}} [options] `yuree inspect` gives the least arena for a model.
-   *   Only as much of it is touched as is needed.
+   * @param {{arenaBytes?: number, packingBytes?: number}} [options] `yuree inspect` gives the least
+   *   arena for a model. The memory for packed weights only buys speed, and by default there is none
+   *   if `arenaBytes` is given. Only as much of either is touched as is needed.
    * @returns {Promise<Runtime>}
    */
-  static async create(wasm, { arenaBytes = 256 << 20 } = {}) {
+  static async create(wasm, { arenaBytes, packingBytes } = {}) {
+    packingBytes ??= arenaBytes === undefined ? 128 << 20 : 0;
+    arenaBytes ??= 256 << 20;
     const module = wasm instanceof WebAssembly.Module ? wasm : await WebAssembly.compile(wasm);
-    return new Runtime(await WebAssembly.instantiate(module), arenaBytes);
+    return new Runtime(await WebAssembly.instantiate(module), arenaBytes, packingBytes);
   }
 
   /**
    * @private
    * @param {WebAssembly.Instance} instance
    * @param {number} arenaBytes
+   * @param {number} packingBytes
    */
-  constructor({ exports }, arenaBytes) {
+  constructor({ exports }, arenaBytes, packingBytes) {
     this.#exports = /** @type {Record<string, Export>} */ (exports);
     this.#memory = /** @type {WebAssembly.Memory} */ (exports.memory);
     this.#module = new Region(this.#memory);
@@ -72,8 +76,9 @@ export class Runtime {
     const arena = new Region(this.#memory).reserve(size);
     this.#check(this.#exports.yuree_create(arena, size, this.#output));
     this.#handle = this.#view(this.#output).getUint32(0, true);
+    const packing = new Region(this.#memory).reserve(whole("packingBytes", packingBytes));
     // This fails in a build with no drivers, which still runs modules that have no kernels.
-    this.#exports.yuree_add_vmla(this.#handle, 0);
+    this.#exports.yuree_add_vmla_with_packing(this.#handle, packing, packingBytes);
   }
 
   /**

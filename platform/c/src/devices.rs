@@ -46,6 +46,35 @@ pub extern "C" fn yuree_add_vmla(runtime: Option<&mut Handle>, engine: Engine) -
     })
 }
 
+/// As `yuree_add_vmla` with the fastest engine, and lends it `size` bytes outside the arena, at any
+/// alignment, until `yuree_destroy`. They only buy speed: weights are packed there once, not in each
+/// call. Three times the module's size, and 256 KiB more, is enough for nearly any model.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_add_vmla_with_packing(
+    runtime: Option<&mut Handle>,
+    memory: *mut c_void,
+    size: usize,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        if memory.is_null() && size != 0 || handle.holds(memory, size) {
+            return Err(Failure::argument("`memory` is null, or overlaps the arena"));
+        }
+        with_driver!("vmla", feature = "vmla", {
+            let device = yuree_vmla::Vmla::new();
+            // The memory may be in use by the device that is there, so it is not touched.
+            handle.devices().vmla.ensure_free()?;
+            #[cfg(feature = "lifted")]
+            let device = match size {
+                0 => device,
+                // SAFETY: the caller lends the memory for as long as the device lasts.
+                _ => device
+                    .with_packing(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) }),
+            };
+            handle.devices().vmla.add(handle, device)
+        })
+    })
+}
+
 /// The one symbol of an object file of kernels, whose name is in the header that the compiler writes
 /// beside it.
 pub type LibraryQuery =
@@ -148,11 +177,17 @@ impl<T> Default for Slot<T> {
 }
 
 impl<T: Device> Slot<T> {
+    fn ensure_free(&self) -> Result<(), Failure> {
+        match self.is_taken.get() {
+            true => Err(Failure::state("the runtime has that device already")),
+            false => Ok(()),
+        }
+    }
+
     fn add(&'static self, handle: &mut Handle, device: T) -> Result<(), Failure> {
         handle.with_runtime(|runtime| {
-            if self.is_taken.replace(true) {
-                return Err(Failure::state("the runtime has that device already"));
-            }
+            self.ensure_free()?;
+            self.is_taken.set(true);
             // SAFETY: the flag lets only one borrow be made.
             let place = unsafe { &mut *self.value.get() };
             let device: &mut T = place.insert(Held::<T>::from(device));

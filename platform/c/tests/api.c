@@ -154,6 +154,33 @@ static void the_peak_suffices_at_any_alignment(yuree_engine engine) {
   FAILS(yuree_create(arena, 100, &runtime), YUREE_OUT_OF_MEMORY, "YUREE_RUNTIME_BYTES");
 }
 
+static void packing_is_used_and_changes_no_result(void) {
+  static char packing[512 * 1024];
+  float pixels[64], scores[10];
+  for (int at = 0; at < 64; at++) pixels[at] = at % 7 / 6.0f;
+  const yuree_value image = {.element = YUREE_F32, .rank = 2, .shape = {8, 8},
+                             .data = pixels, .byte_length = sizeof pixels};
+  load("examples/digits/digits.vmfb");
+  assert(yuree_call(runtime, "predict", &image, 1) == YUREE_OK);
+  memcpy(scores, output(1).data, sizeof scores);
+
+  yuree_destroy(runtime);
+  assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
+  FAILS(yuree_add_vmla_with_packing(runtime, NULL, 64), YUREE_INVALID_ARGUMENT, "null");
+  FAILS(yuree_add_vmla_with_packing(runtime, arena + 4096, 64), YUREE_INVALID_ARGUMENT, "arena");
+  assert(yuree_add_vmla_with_packing(runtime, packing + 1, sizeof packing - 1) == YUREE_OK);
+  assert(yuree_load(runtime, module, module_size) == YUREE_OK);
+  for (int call = 0; call < 2; call++) {
+    assert(yuree_call(runtime, "predict", &image, 1) == YUREE_OK);
+    assert(memcmp(scores, output(1).data, sizeof scores) == 0);
+    FAILS(yuree_add_vmla_with_packing(runtime, packing, sizeof packing), YUREE_WRONG_STATE,
+          "already");
+  }
+  size_t written = 0;
+  for (size_t at = 0; at < sizeof packing; at++) written += packing[at] != 0;
+  assert(written > 100);
+}
+
 static void native_kernels_run(void) {
   yuree_destroy(runtime);
   assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
@@ -177,6 +204,7 @@ int main(void) {
   values_pass_both_ways();
   mistakes_are_named();
   calls_pause_and_stop();
+  packing_is_used_and_changes_no_result();
   native_kernels_run();
   the_peak_suffices_at_any_alignment(YUREE_ENGINE_FASTEST);
   the_peak_suffices_at_any_alignment(YUREE_ENGINE_REFERENCE);

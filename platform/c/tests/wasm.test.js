@@ -57,6 +57,27 @@ test("a digit gets NumPy's probabilities, in the arena that it reports", async (
   await assert.rejects(callIn(256), { status: "out-of-memory" });
 });
 
+test("weights are packed unless only the arena is sized, with the same results", async (t) => {
+  const instantiate = t.mock.method(WebAssembly, "instantiate").mock;
+  const expected = (await loaded(digits, { packingBytes: 0 })).call("predict", [image]);
+  const cases = [
+    [{}, 256 << 20, 128 << 20],
+    [{ arenaBytes: 1 << 20 }, 1 << 20, 0],
+    [{ arenaBytes: 1 << 20, packingBytes: 4 << 20 }, 1 << 20, 4 << 20],
+  ];
+  for (const [options, arenaBytes, packingBytes] of cases) {
+    const runtime = await Runtime.create(wasm, options);
+    const { memory } = (await instantiate.calls.at(-1).result).exports;
+    const end = memory.buffer.byteLength;
+    const others = end - arenaBytes - packingBytes;
+    assert.ok(others > 0 && others < 2 << 20, `${others} other bytes`);
+    runtime.load(digits);
+    for (const _ of [1, 2]) assert.deepEqual(runtime.call("predict", [image]), expected);
+    const start = new Uint8Array(memory.buffer, end - packingBytes, Math.min(packingBytes, 65536));
+    assert.equal(start.filter(Boolean).length > 100, packingBytes > 0);
+  }
+});
+
 test("the models give their answers", async () => {
   const folder = process.env.YUREE_MODELS;
   if (!folder) return console.error("SKIPPED: the models on wasm32, as there are none");

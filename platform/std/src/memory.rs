@@ -11,7 +11,23 @@ const SMALLEST_RESERVATION: usize = 64 << 10;
 
 /// An arena made of reserved address space. Only the pages that the runtime touches take memory.
 ///
-/// It dereferences to the byte slice that [`yuree_core::Runtime::new`] takes.
+/// It dereferences to the byte slice that [`yuree_core::Runtime::new`] takes. A second one makes the
+/// `vmla` driver faster, which packs weights there once:
+///
+/// ```
+/// use yuree_core::{Runtime, Tensor};
+/// use yuree_std::HostMemory;
+///
+/// # let module = include_bytes!("../../../examples/digits/digits.vmfb");
+/// let (mut arena, mut packing) = (HostMemory::growing()?, HostMemory::growing()?);
+/// let mut device = yuree_vmla::Vmla::new().with_packing(&mut packing);
+/// let mut runtime = Runtime::new(&mut arena, &mut device);
+/// runtime.load(module)?;
+/// runtime.call("predict", &[Tensor::new(&[8, 8], &[0.0f32; 64])?.into()])?;
+/// # drop(runtime);
+/// # assert!(packing[..1 << 16].iter().filter(|&&byte| byte != 0).count() > 100);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct HostMemory(MmapMut);
 
