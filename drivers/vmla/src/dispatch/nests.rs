@@ -87,6 +87,9 @@ impl<'s> Nests<'s> {
             Ok(Poll::Ready(false))
         };
         let Some(liveness) = slot.get().map(Liveness::of) else {
+            // No nest of this kernel can be lifted, and each would find that out anew.
+            let words = Breakpoints::words_for(&executable.instance()?.module());
+            self.0.array::<u32>(4, words).iter().for_each(|word| word.set(0));
             return refuse(Obstacle::TOO_LARGE);
         };
         let (nest, machine) =

@@ -26,6 +26,8 @@ use crate::observer::Obstacle;
 
 /// The most layers that a kernel may come to.
 pub const MOST_LAYERS: usize = 16;
+/// Fusing takes time that grows with the square of the layers.
+const MOST_UNFUSED_LAYERS: usize = 4 * MOST_LAYERS;
 const MOST_REGISTERS: usize = 1024;
 const MOST_NODES: usize = 1024;
 /// The most arena that the scratch of several workgroups may take.
@@ -195,6 +197,7 @@ impl Lifter<'_> {
         let cut = self.with_true_steps(|lifter| Tracer::kernel(lifter, call, region))?;
         match cut {
             Some(_) => self.list.truncate(first),
+            None if self.list.len() > MOST_UNFUSED_LAYERS => return Err(Obstacle::TOO_LARGE),
             None => rewrite::fuse(self, first)?,
         }
         Ok(cut)

@@ -87,21 +87,20 @@ fn loading_kernels_that_have_large_tables_and_little_code() {
 }
 
 #[test]
-fn finding_the_last_of_many_plans() {
-    let empty = |label| crate::nest(label, &[0], crate::INCREMENT) + ";";
-    let kernel = |unvisited: usize| {
+fn lifting_a_nest_anew_each_time() {
+    let slices = |unused: usize| {
+        let nest = "unused = add.i64 i0, i0;".repeat(unused) + crate::INCREMENT;
         let body = format!(
-            "br again; unvisited:; {} br again; again:; {}; count = add.i32 count, 1
+            "count = const.i32 0; br again; again:; {}; count = add.i32 count, 1
              more = cmp.ne.i32 count, 100; cond_br more, again, end; end:",
-            crate::repeat(unvisited, empty),
-            empty(unvisited)
+            crate::nest(0, &[1024], &nest)
         );
-        crate::dispatching(&crate::kernel(0, &format!("count = const.i32 0; {body}")), 4)
+        let module = crate::dispatching(&crate::kernel(0, &body), 4096);
+        with_module(&module, |runtime| pauses(runtime, 10_000)).unwrap()
     };
-    let (plain, crowded) = (kernel(0), kernel(500));
-    // Loading the kernels is one step, which ends one slice however much it costs.
-    let slices = |module: &[u8]| with_module(module, |runtime| pauses(runtime, 500)).unwrap();
-    assert!(slices(&plain) < 20 && slices(&crowded) >= 100);
+    // Following 2,000 more instructions 100 times takes 20 slices. Interpreting them would take 20,000.
+    let more = slices(2_000) - slices(0);
+    assert!((15..60).contains(&more), "{more}");
 }
 
 #[test]
