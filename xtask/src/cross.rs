@@ -156,9 +156,13 @@ fn rust_source() -> Result<PathBuf> {
 }
 
 /// One of the programs that come with rustc, such as its linker.
-pub fn toolchain_program(name: &str) -> Result<PathBuf> {
+pub fn toolchain_program(name: &str) -> Result<Command> {
     let libraries = rustc().arg("--print=target-libdir").read()?;
-    Ok(Path::new(libraries.trim()).with_file_name("bin").join(name))
+    let mut program = Command::new(Path::new(libraries.trim()).with_file_name("bin").join(name));
+    // It needs the toolchain's LLVM, which is on this path only in what rustup starts.
+    let sysroot = rustc().arg("--print=sysroot").read()?;
+    program.env("LD_LIBRARY_PATH", Path::new(sysroot.trim()).join("lib"));
+    Ok(program)
 }
 
 fn host_triple() -> Result<String> {

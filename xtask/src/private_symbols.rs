@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use fs_err as fs;
@@ -25,7 +24,7 @@ pub fn copy_with_own_names(archive: &Path) -> Result<PathBuf> {
     let lines =
         foreign_names(archive)?.into_iter().map(|name| format!("{name} {PREFIX}own_{name}\n"));
     fs::write(&list, String::from_iter(lines))?;
-    let mut objcopy = Command::new(toolchain_program("rust-objcopy")?);
+    let mut objcopy = toolchain_program("rust-objcopy")?;
     objcopy.arg("--redefine-syms").args([&list, archive, &copy]).run()?;
     let left = foreign_names(&copy)?;
     ensure!(left.is_empty(), "{} still defines {left:?}", copy.display());
