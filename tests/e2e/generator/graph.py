@@ -38,6 +38,8 @@ class Operator:
     least: float | None = None
     # Whether float results are free of rounding.
     exact: bool = False
+    # How far rounding may move a float, in units in the last place.
+    ulps: int = 2
     # How far a quantised result may be from the oracle's, for each kind that is not exact.
     steps: dict[str, int] = field(default_factory=dict)
     # Whether the format says what it makes of a NaN.
@@ -173,7 +175,9 @@ class Graph(ABC):
     def evaluate(self, node: Node, case: str, oracle: Oracle, others: list[Oracle]) -> None:
         steps = self.operator.steps.get(node.variables[0].kind, 0)
         for run in range(rounding.RUNS):
-            nudge = rounding.Nudge(self.random, run, self.operator.exact)
+            nudge = rounding.Nudge(
+                self.random, run, 0 if self.operator.exact else self.operator.ulps
+            )
             answers = oracle([nudge.floats(it.value(case, run)) for it in node.variables])
             for result, answer in zip(node.results, answers, strict=True):
                 result.shape = answer.shape

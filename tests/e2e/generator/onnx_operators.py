@@ -427,8 +427,9 @@ OPERATORS = [
     *(Ordering(name, COMMON[:4], arg_extreme) for name in ("ArgMax", "ArgMin")),
     Row("CumSum", (FLOAT, "int32", INT64), cumulative_sum),
     Ordering("TopK", (FLOAT, "int32"), top_k),
+    # The places of pixels are rounded too.
     *(
-        Row(f"Resize.{mode}.{it}", kinds, partial(resize, mode=mode, coordinates=it), rank=4)
+        Row(f"Resize.{mode}.{it}", kinds, partial(resize, mode=mode, coordinates=it), 4, ulps=16)
         for mode, kinds in {"nearest": MOVED, "linear": [FLOAT], "cubic": [FLOAT]}.items()
         for it in COORDINATES
     ),

@@ -12,8 +12,6 @@ from .tensors import Array, Random, Tensor
 
 # The oracle's own run, one nudged up, one nudged down, and the rest nudged either way.
 RUNS = 6
-# In units in the last place.
-NUDGE = 2
 # Past these, a tolerance could hide a fault.
 MOST_STEPS = {"qint8": 3, "quint8": 3, "qint16": 32}
 MOST_WIDENING = 100
@@ -23,7 +21,7 @@ MOST_WIDENING = 100
 class Nudge:
     random: Random
     run: int
-    exact: bool
+    ulps: int
 
     def directions(self, values: Array) -> Array:
         if self.run < 3:
@@ -31,10 +29,12 @@ class Nudge:
         return np.asarray(self.random.choice([-1, 1], values.shape))
 
     def floats(self, values: Array) -> Array:
-        if self.exact or values.dtype.kind != "f":
+        if not self.ulps or values.dtype.kind != "f":
             return values
         epsilon = max(float(np.finfo(values.dtype).eps), 2.0**-23)
-        return np.asarray(values * (1 + NUDGE * epsilon * self.directions(values)), values.dtype)
+        return np.asarray(
+            values * (1 + self.ulps * epsilon * self.directions(values)), values.dtype
+        )
 
     def integers(self, values: Array, steps: int) -> Array:
         if not steps or values.dtype.kind not in "iu":

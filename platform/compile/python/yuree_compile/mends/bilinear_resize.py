@@ -1,5 +1,5 @@
 """TOSA's bilinear resize weighs pixels by exact fractions. TensorFlow Lite's kernels have ten bits
-for signed integers, which is hundreds of steps of an `int16` away, and `float` for the rest."""
+for signed integers, which is hundreds of steps of an `int16` away, and `float` for `uint8`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from ..editing import find, producer, splice
+from ..editing import find, splice
 from ..mending import Phase, mend
 from ..model import Model
 from ..tflite_editing import lowerings
@@ -36,12 +36,6 @@ def fixed_point(pixel: str, number: str) -> tuple[str, float, str, str]:
 ARITHMETIC = {
     "si8": fixed_point("i8", "i32"),
     "si16": fixed_point("i16", "i64"),
-    "f32": (
-        "f32",
-        1.0,
-        "{tap} = arith.bitcast {tap}_pixel : f32 to f32",
-        "%pixel = arith.bitcast {total} : f32 to f32",
-    ),
     # The converter holds a `uint8` as an `int8` that is 128 less.
     "ui8": (
         "f32",
@@ -64,12 +58,10 @@ def weigh_pixels_by_table(module: ir.Operation, model: Model) -> None:
     # The converter removes a resize to the same size, which leaves nothing to mend.
     if not any("BILINEAR" in str(it.attributes["mode"]) for it in find(module, "tosa.resize")):
         return
-    for each in lowerings(module, model, RESIZE_BILINEAR):
-        resize = (
-            producer(each.last.operands[0], "tosa.resize") if is_whole(each.type) else each.last
-        )
-        if resize is None or resize.name != "tosa.resize":
-            raise each.unknown_form()
+    for each in lowerings(
+        module, model, RESIZE_BILINEAR, lambda it: it.output.element in ARITHMETIC
+    ):
+        resize = each.expect(each.last.operands[0], "tosa.resize")
         image, element = resize.operands[0], each.operator.output.element
         taps_of = fixed_point_taps if element.startswith("si") else float_taps
         sizes = zip(image.type.shape[1:3], each.type.shape[1:3], strict=True)
@@ -77,10 +69,6 @@ def weigh_pixels_by_table(module: ir.Operation, model: Model) -> None:
         each.replace(
             splice(each.last, function(image.type, each.type, element, rows, columns), image)
         )
-
-
-def is_whole(tensor: ir.Type) -> bool:
-    return isinstance(tensor.element_type, ir.IntegerType)
 
 
 # For each new pixel: the old one before it, the one after it, and the weight of the second.
