@@ -33,9 +33,8 @@ CROP = """
 @mend(Phase.GRAPH)
 def pad_and_then_crop(graph: Graph, model: Model) -> None:
     for node in graph.find("Pad"):
-        pads = node.constant(1)
-        is_known = pads is not None or not node.is_data(1)
-        if node.attribute("mode", "constant") != "constant" or is_known and not is_deep(node):
+        is_constant = node.attribute("mode", "constant") == "constant"
+        if not (is_constant and node.shape() and (node.is_data(1) or is_deep(node))):
             continue
         half, axes = np.arange(node.fixed_shape(1)[0] // 2), np.arange(len(node.shape()))
         text = PLACES.format(axes="x3" if node.has(3) else "all")
