@@ -93,6 +93,7 @@ ONNX_GRAPHS = {
         pads = Constant<value = int64[2] {1, 2}>()
         y = Pad<mode = "wrap">(x, pads)
     }""",
+    "determinant": "(float[2, 2] x) => (float y) { y = Det(x) }",
     "resigned": "(uint8[2] x) => (int8[2] y) { y = Cast<to = 3>(x) }",
 }
 

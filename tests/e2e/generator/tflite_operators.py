@@ -394,7 +394,7 @@ OPERATORS = [
     # The converter and the kernels interpolate in different tables.
     Row("LOGISTIC", REAL, partial(bounded, low=0), steps={INT16: 4}),
     Row("TANH", REAL, partial(bounded, low=-1), steps={INT16: 8}),
-    Row("SOFTMAX", REAL, softmax),
+    Row("SOFTMAX", REAL, softmax, steps={INT16: 4}),
     Row("LOG_SOFTMAX", (FLOAT, INT8, UINT8), partial(bounded, low=-16, high=0)),
     Row("L2_NORMALIZATION", (FLOAT, INT8, UINT8), partial(bounded, low=-1, table="L2Norm")),
     Row("LOCAL_RESPONSE_NORMALIZATION", [FLOAT], normalise_locally, rank=4),

@@ -36,7 +36,6 @@ mends! {
     casts: Vmla "tflite-float32-CAST.int32",
     clip: Vmla "onnx-uint8-Clip",
     depth_order: Vmla "onnx-float32-DepthToSpace",
-    determinant: Vmla "onnx-float32-Det",
     exact_gelu: Vmla "tflite-float32-GELU",
     exclusive_sums: Cpu "onnx-float32-CumSum",
     float_remainder: Vmla "onnx-float32-Mod.fmod",

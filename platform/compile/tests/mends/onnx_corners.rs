@@ -30,6 +30,12 @@ fn a_pad_may_wrap_around() {
 }
 
 #[test]
+fn a_determinant_may_have_a_zero_on_the_diagonal() {
+    let Some(source) = model("determinant.onnx") else { return };
+    assert_mends("determinant", &source, VMLA, &[tensor("2x2xf32", 0..4)], &[tensor("f32", [-2])]);
+}
+
+#[test]
 fn a_weighted_loss_is_divided_by_its_weights() {
     let Some(source) = model("loss.onnx") else { return };
     // The softmax of each row is 1 and 0, so the losses are 0 and 200.

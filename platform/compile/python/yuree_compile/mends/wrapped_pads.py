@@ -16,7 +16,7 @@ def gather_by_table(graph: Graph, model: Model) -> None:
         axes = node.constant(3) if node.has(3) else range(len(sizes))
         if pads is None or axes is None or np.any(pads < 0):
             raise node.refusal("that wraps by negative or variable amounts")
-        text, value, tables = "", "x0", {}
+        text, value, tables = "", "x0", dict[str, object]()
         for axis, before, after in zip(axes, *pads.reshape(2, -1), strict=True):
             if before or after:
                 step = f"padded{len(tables)}"
