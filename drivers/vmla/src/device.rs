@@ -19,6 +19,7 @@ pub struct Vmla<'o> {
     pub(crate) vectors: Vectors,
     pub(crate) observer: Option<&'o mut dyn Observer>,
     #[cfg(feature = "threads")]
+    #[cfg_attr(not(feature = "lifted"), allow(dead_code, reason = "only layers are shared out"))]
     pub(crate) workers: Option<&'o dyn yuree_core::Workers>,
     #[cfg(feature = "lifted")]
     pub(crate) packing: &'o mut [u64],
