@@ -8,7 +8,7 @@ use bytemuck::checked::{try_cast_slice, try_cast_slice_mut};
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::layer::Verdict;
-use crate::lift::{Origin, Part, Source, layers_in};
+use crate::lift::{MOST_BUFFERS, Origin, Part, Source, layers_in};
 use crate::observer::Obstacle;
 
 /// In 64-bit words, as all sizes and positions here are.
@@ -97,7 +97,10 @@ impl<'c> Cache<'c> {
     /// The words that a cache takes for itself, when it has a few dozen entries at most.
     pub const OVERHEAD: usize = CONTROL + 4;
     /// What a larger one may take more, and lose to alignment.
-    pub const LARGE_OVERHEAD: usize = MOST_BUCKETS / 2 + LINE;
+    pub const LARGE_OVERHEAD: usize =
+        MOST_BUCKETS / 2 + LINE + MOST_BUFFERS * Self::WORDS_PER_BINDING;
+    /// In lent memory, an entry has each binding in its key and among those seen.
+    pub const WORDS_PER_BINDING: usize = 3;
 
     /// `words` must have been [cleared](Cache::clear) once.
     pub fn new(words: &'c mut [u64]) -> Self {

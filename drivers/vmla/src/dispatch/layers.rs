@@ -274,7 +274,8 @@ fn lift_part<'s>(
         .module()
         .function(executable.kernel(dispatch.kernel())?.function)
         .ok_or(Fault::OutOfBounds)?;
-    let words = Room::of(&function).words();
+    // What lent memory adds to the record is extra, so that the same kernels lift with and without.
+    let words = Room::of(&function).words() + seen_words / 2 * Cache::WORDS_PER_BINDING;
     let call = Call {
         instance,
         function,
