@@ -29,8 +29,10 @@ unsafe impl Workers for Dealer {
         self.0.fetch_add(tasks, Relaxed);
         let share = move |worker: usize| job(worker, &mut (worker as u32..tasks).step_by(WORKERS));
         std::thread::scope(|scope| {
-            (1..WORKERS).for_each(|worker| drop(scope.spawn(move || share(worker))));
+            let others = Vec::from_iter((1..WORKERS).map(|it| scope.spawn(move || share(it))));
             share(0);
+            // Helgrind sees a join, but not the scope's own wait.
+            others.into_iter().for_each(|it| it.join().unwrap());
         });
     }
 }
