@@ -53,6 +53,7 @@ mends! {
     relu_of_infinity: Vmla "tflite-float32-RELU",
     round_to_even: Vmla "tflite-float32-ROUND",
     softmax_saturation: Vmla "tflite-qint16-SOFTMAX",
+    transposed_convolution: Vmla "tflite-float32-TRANSPOSE_CONV",
     unsigned_average: Vmla "tflite-quint8-AVERAGE_POOL_2D",
     unsigned_bits: Vmla "tflite-uint8-BITWISE_XOR",
     unsigned_operands: Vmla "onnx-uint8-Div",
