@@ -93,6 +93,16 @@ ONNX_GRAPHS = {
         pads = Constant<value = int64[2] {1, 2}>()
         y = Pad<mode = "wrap">(x, pads)
     }""",
+    "flat": "(float[2] x) => (float scale) { steps, scale, zero = DynamicQuantizeLinear(x) }",
+    "hamming": "(int32 size) => (float[2] y) { y = HammingWindow<alpha = 2.0, beta = 0.0>(size) }",
+    "lrn": """(float[1, 1, 1, 1] x) => (float[1, 1, 1, 1] y) {
+        half = Cast<to = 10>(x)
+        normal = LRN<size = 1, alpha = 1.0, beta = 0.5, bias = 0.0>(half)
+        y = Cast<to = 1>(normal)
+    }""",
+    "batch": """(int8[2, 1, 2] a, int8[2, 2, 1] b, float scale, int8 zero) => (int8[2, 1, 1] y) {
+        y = QLinearMatMul(a, scale, zero, b, scale, zero, scale, zero)
+    }""",
     "determinant": "(float[2, 2] x) => (float y) { y = Det(x) }",
     "resigned": "(uint8[2] x) => (int8[2] y) { y = Cast<to = 3>(x) }",
 }
@@ -100,7 +110,7 @@ ONNX_GRAPHS = {
 
 if __name__ == "__main__":
     for name, graph in ONNX_GRAPHS.items():
-        opset = {"scan": 8, "mean": 29, "depth": 28}.get(name, 21)
+        opset = {"scan": 8, "mean": 29, "hamming": 29, "depth": 28}.get(name, 21)
         text = f'<ir_version: 10, opset_import: ["": {opset}]> main {graph}'
         onnx.save(onnx.parser.parse_model(text), f"{name}.onnx")
     layers()
