@@ -44,11 +44,12 @@ fn pausing_at_any_size_gives_the_same_bits() {
 
 #[test]
 fn a_long_kernel_pauses_many_times() {
-    let matrix = floats(128 * 128, 1);
+    // A task has two million multiply-adds at most, whatever the processor's vectors.
+    let matrix = floats(256 * 256, 1);
     on_each_runtime(fixture!("dynamic"), |runtime| {
-        let inputs = [tensor(&[128, 128], &matrix), tensor(&[128, 128], &matrix)];
+        let inputs = [tensor(&[256, 256], &matrix), tensor(&[256, 256], &matrix)];
         let (_, pauses) = finish_in_slices(runtime.start("matmul", &inputs).unwrap(), 1_000);
-        assert!(pauses >= 16, "two million multiply-adds paused {pauses} times");
+        assert!(pauses >= 8, "sixteen million multiply-adds paused {pauses} times");
     });
 }
 
