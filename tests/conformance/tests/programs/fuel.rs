@@ -45,9 +45,9 @@ fn pausing_at_any_size_gives_the_same_bits() {
 #[test]
 fn a_long_kernel_pauses_many_times() {
     // A task has two million multiply-adds at most, whatever the processor's vectors.
-    let matrix = floats(256 * 256, 1);
+    let matrix = floats(64 * 4096, 1);
     on_each_runtime(fixture!("dynamic"), |runtime| {
-        let inputs = [tensor(&[256, 256], &matrix), tensor(&[256, 256], &matrix)];
+        let inputs = [tensor(&[64, 4096], &matrix), tensor(&[4096, 64], &matrix)];
         let (_, pauses) = finish_in_slices(runtime.start("matmul", &inputs).unwrap(), 1_000);
         assert!(pauses >= 8, "sixteen million multiply-adds paused {pauses} times");
     });
