@@ -20,17 +20,19 @@ pub mod memory;
 mod modules;
 #[cfg(feature = "parameters")]
 pub mod parameters;
+mod quantisation;
 mod runtime;
 mod tensor;
 pub mod vm;
 mod workers;
 
 pub use element::{Element, ElementClass, ElementType};
-pub use error::{Defect, Error, Fault, Text};
-pub use format::{Dim, Export, Module, Quantisation, Spec, ValueType};
+pub use error::{Defect, Error, ErrorKind, Fault, Text};
+pub use format::{Dim, Export, Module, Spec, ValueType};
 pub use fuel::Fuel;
 pub use memory::{MemoryUse, StaticArena};
 pub use modules::Tracer;
+pub use quantisation::{Quantisation, Quantised};
 pub use runtime::{Call, Outputs, Runtime, Step, Value};
 pub use tensor::{DeviceTensor, Shape, Tensor, TensorMut, TensorType};
 pub use workers::{Tasks, Workers};

@@ -19,6 +19,9 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Stands for any size, in the type that an [`Error::TensorMismatch`] expects.
+    pub const DYNAMIC: usize = u32::MAX as usize;
+
     /// A shape of at most [`limits::RANK`] dimensions, each below 2³².
     pub fn new(dims: &[usize]) -> Result<Self, Error> {
         let mut shape = Self::default();

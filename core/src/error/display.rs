@@ -3,6 +3,7 @@
 use core::fmt::{Display, Formatter, Result};
 
 use super::{Defect, Error, Fault};
+use crate::Shape;
 
 const RECOMPILE: &str = "compile it again with IREE 3.0 to 3.14";
 
@@ -77,7 +78,11 @@ impl Display for Error {
                 write!(f, "input {index} must be {expected}, but is {given}")
             }
             Self::TensorMismatch { input, expected, given } => {
-                write!(f, "{input} must be {expected}, but is {given}")
+                write!(f, "{input} must be ")?;
+                for size in expected.shape.dims() {
+                    if size == Shape::DYNAMIC { f.write_str("?x") } else { write!(f, "{size}x") }?;
+                }
+                write!(f, "{}, but is {given}", expected.element)
             }
             Self::SizeMismatch { dimension, first, expected, index, given } => {
                 write!(

@@ -1,9 +1,11 @@
 //! What can go wrong, with its details and without allocation.
 
 mod display;
+mod kind;
 mod text;
 
 use crate::{ElementType, TensorType, ValueType};
+pub use kind::ErrorKind;
 pub use text::Text;
 
 /// Why loading or calling failed. The runtime stays usable after any of these.
@@ -117,9 +119,10 @@ pub enum Error {
     },
     /// A tensor has another shape or element type than the function takes.
     TensorMismatch {
-        /// The module's name for the tensor, such as `input0`.
+        /// The input's name in the signature, or else one such as `input0`.
         input: Text<22>,
-        /// What the function takes. Dynamic dimensions have the sizes that it read from its inputs.
+        /// What the function takes. A dynamic size is [`Shape::DYNAMIC`](crate::Shape::DYNAMIC).
+        /// On bare metal, and with no signature, it is the size that the function read instead.
         expected: TensorType,
         /// What it got.
         given: TensorType,

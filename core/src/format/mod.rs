@@ -14,4 +14,4 @@ pub(crate) use module::Layout;
 pub use module::{Export, Function, Import, Module};
 pub use signature::{Signature, ValueType};
 pub(crate) use spec::named_dims;
-pub use spec::{Declared, Dim, Quantisation, Spec};
+pub use spec::{Declared, Dim, Spec};

@@ -359,6 +359,11 @@ impl<'a> Export<'a> {
         !self.name.starts_with("__")
     }
 
+    /// Whether it is one of the model's own functions, not a variant such as `main$async`.
+    pub fn is_entry_point(&self) -> bool {
+        self.is_public() && !self.name.contains('$')
+    }
+
     /// The number of its bytecode function.
     pub fn function(&self) -> u32 {
         self.function

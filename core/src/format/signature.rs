@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use crate::limits;
 use crate::vm::isa::Class;
+use crate::{ElementType, limits};
 
 /// The type of an argument or a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,17 @@ impl ValueType {
             b'r' => Self::Ref,
             _ => return None,
         })
+    }
+
+    /// The element type of a plain number, or `None` for a ref.
+    pub fn element(self) -> Option<ElementType> {
+        match self {
+            Self::I32 => Some(ElementType::I32),
+            Self::I64 => Some(ElementType::I64),
+            Self::F32 => Some(ElementType::F32),
+            Self::F64 => Some(ElementType::F64),
+            Self::Ref => None,
+        }
     }
 
     /// The registers that hold a value of this type.

@@ -3,7 +3,7 @@
 //! `docs/signatures.md` describes the attributes.
 
 use super::Export;
-use crate::{ElementType, Shape, TensorType, limits};
+use crate::{ElementType, Error, Quantisation, Shape, TensorType, Text, limits};
 
 const INPUTS: &str = "yuree.inputs";
 const RESULTS: &str = "yuree.results";
@@ -33,15 +33,6 @@ pub struct Spec<'a> {
     /// Each dimension with an `x` after it.
     shape: &'a str,
     dimension_names: &'a [u8],
-}
-
-/// An element `q` stands for the real number `scale * (q - zero_point)`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quantisation {
-    /// The real distance between neighbouring elements.
-    pub scale: f32,
-    /// The element that stands for zero.
-    pub zero_point: i32,
 }
 
 /// One dimension of a [`Spec`].
@@ -148,6 +139,26 @@ impl<'a> Spec<'a> {
         }
         let fits = shape == given.shape && given.element.fits(element);
         (!fits).then_some(TensorType { shape, element })
+    }
+
+    /// The error for an input that does not fit: it has the input's name, and no sizes for its
+    /// dynamic dimensions. `None` if `given` fits.
+    pub fn refusal(&self, index: usize, given: &TensorType) -> Option<Error> {
+        let (element, mut shape) = (self.mismatch(given)?.element, Shape::default());
+        for dim in self.dims() {
+            shape
+                .push(if let Dim::Fixed(size) = dim { size } else { Shape::DYNAMIC } as u64)
+                .ok()?;
+        }
+        let input = match self.name {
+            "" => Text::new(heapless::format!(16; "input{index}").unwrap_or_default()),
+            name => Text::new(name),
+        };
+        Some(Error::TensorMismatch {
+            input,
+            expected: TensorType { shape, element },
+            given: *given,
+        })
     }
 
     /// Reads `TYPE SCALE ZERO_POINT NAME`.

@@ -27,7 +27,7 @@ const MOST_SORTED: usize = 256;
 
 #[repr(C)]
 pub(super) struct Allocator<'a> {
-    words: &'a [Cell<u32>],
+    pub words: &'a [Cell<u32>],
     /// Where the payload of a block taken from the untouched end would start.
     top: Cell<u32>,
     peak: Cell<u32>,
@@ -180,6 +180,12 @@ impl<'a> Allocator<'a> {
         let top = at + size;
         if top as usize > blocks.0.len() {
             return None;
+        }
+        // Freeing a block looks a few words past it.
+        #[cfg(target_arch = "wasm32")]
+        if top > self.peak.get() {
+            let end = blocks.0.len().min((top + LEAST_BLOCK) as usize);
+            super::wasm::reach(blocks.0.as_ptr().addr() + 4 * end).then_some(())?;
         }
         self.top.set(top);
         self.peak.set(self.peak.get().max(top));

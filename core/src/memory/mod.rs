@@ -14,6 +14,8 @@ mod object;
 mod span;
 mod statics;
 mod store;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
 
 pub use buffer::Buffer;
 pub use kind::Kind;

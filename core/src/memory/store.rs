@@ -131,6 +131,27 @@ impl<'a> Store<'a> {
         (self.shares, self.peak_shares) = Default::default();
     }
 
+    /// # Safety
+    /// As for [`Runtime::move_arena`](crate::Runtime::move_arena).
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) unsafe fn move_arena(&mut self, start: *mut u8, bytes: usize) -> Result<(), Error> {
+        let bytes = bytes.min(isize::MAX as usize).min(usize::MAX - start.addr());
+        let old = self.allocator.words();
+        let touched = self.allocator.peak().min(old.len()) * 4;
+        if touched > bytes || !super::wasm::reach(start.addr() + (touched + ALIGNMENT).min(bytes)) {
+            return Err(Error::OutOfMemory { wanted: touched as u64, free: 0 });
+        }
+        // SAFETY: the caller gives these addresses up. Those past the memory's end are not touched
+        // until the allocator has grown it.
+        let words = unsafe {
+            start.copy_from(old.as_ptr().cast(), touched);
+            core::slice::from_raw_parts(start.cast::<Cell<u32>>(), bytes / 4)
+        };
+        self.allocator.words = words;
+        self.regions[usize::from(Region::ARENA.0)] = Span::of_cells(words);
+        Ok(())
+    }
+
     /// Makes where the next call's objects land independent of the calls before it.
     pub(crate) fn sort_free_blocks(&self) {
         self.allocator.sort_lists();

@@ -85,6 +85,11 @@ impl<'r, 'a> Call<'r, 'a> {
         })
     }
 
+    /// What the last slice left of its fuel, which is none unless the program yielded.
+    pub fn fuel_left(&self) -> u64 {
+        self.runtime.as_ref().map_or(0, |runtime| runtime.store.fuel().left())
+    }
+
     /// Runs to the end, however long that takes.
     pub fn finish(mut self) -> Result<Outputs<'r>, Error> {
         self.complete(None)?;

@@ -290,6 +290,23 @@ impl<'a> Runtime<'a> {
         self.store.usage()
     }
 
+    /// Moves the arena to `start`, from where it grows the instance's memory as it fills, to at
+    /// most `most_bytes`. The module stays loaded, with its state.
+    ///
+    /// # Safety
+    /// `start` must be a multiple of 64. Nothing else may use the `most_bytes` from there while the
+    /// arena does, though they may overlap the old arena. No device may have memory of its own.
+    #[cfg(target_arch = "wasm32")]
+    #[allow(unsafe_code)]
+    pub unsafe fn move_arena(&mut self, start: *mut u8, most_bytes: usize) -> Result<(), Error> {
+        self.settle();
+        // SAFETY: as the caller promises.
+        unsafe { self.store.move_arena(start, most_bytes) }?;
+        // Devices know what they keep by its address.
+        self.natives.hal.devices.iter_mut().for_each(|device| device.unload());
+        Ok(())
+    }
+
     /// A device's own account of the last [`Error::Device`], such as a kernel compiler's log.
     pub fn device_error(&self) -> Option<&(dyn core::error::Error + 'static)> {
         self.natives.hal.devices.iter().find_map(|device| device.cause())
@@ -311,8 +328,16 @@ impl<'a> Runtime<'a> {
 
     /// The error for `fault`. An initialiser that finds no device says so only in compiler terms,
     /// so that case is worked out here.
-    fn explain(&self, fault: Fault) -> Error {
+    fn explain(&mut self, fault: Fault) -> Error {
         let error = self.store.explain(fault);
+        #[cfg(not(target_os = "none"))]
+        if let Some((index, given)) = self.natives.hal.refused_input.take()
+            && let Some(spec) =
+                self.recent.and_then(|it| it.export.input_specs().nth(index as usize))
+            && let Some(refusal) = spec.refusal(index as usize, &given)
+        {
+            return refusal;
+        }
         let devices = &self.natives.hal.devices;
         if cfg!(feature = "messages")
             && let (Activity::Loading, Error::Failed { .. }) = (self.activity, &error)

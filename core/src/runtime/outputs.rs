@@ -109,7 +109,7 @@ pub(super) fn prepare<'s>(
         let Item::Ref(Some(object)) = results.get(index)? else { continue };
         if let Ok(view) = object.cast::<BufferView>() {
             if let Some(export) = unchecked.take_if(|_| view.input_position().is_some()) {
-                check_returned_inputs(results, export)?;
+                check_returned_inputs(results, export, hal)?;
             }
             let (tensor, elements) = (view.tensor_type(), view.elements()?);
             let alignment = (tensor.element.bits() as usize / 8).clamp(1, 8).next_power_of_two();
@@ -129,13 +129,18 @@ pub(super) fn prepare<'s>(
 }
 
 #[cold]
-fn check_returned_inputs(results: List<'_>, export: &Export<'_>) -> Result<(), Fault> {
+fn check_returned_inputs(
+    results: List<'_>,
+    export: &Export<'_>,
+    hal: &mut Hal<'_>,
+) -> Result<(), Fault> {
     for (spec, index) in export.result_specs().zip(0..results.len()) {
         if let Item::Ref(Some(object)) = results.get(index)?
             && let Ok(view) = object.cast::<BufferView>()
             && let (Some(position), given) = (view.input_position(), view.tensor_type())
             && let Some(expected) = spec.mismatch(&given)
         {
+            hal.note_refusal(view);
             let input = Text::new(heapless::format!(16; "input{position}").unwrap_or_default());
             return Err(object.store().report(Error::TensorMismatch { input, expected, given }));
         }

@@ -38,9 +38,9 @@ impl<'m> Function<'m> {
         }
     }
 
-    /// The exports that a user would call. Names such as `main$async` are the compiler's variants.
+    /// The exports that a user would call.
     pub fn all(module: &Module<'m>) -> impl Iterator<Item = Self> + use<'m> {
-        module.exports().filter(|it| it.is_public() && !it.name().contains('$')).map(Self)
+        module.exports().filter(Export::is_entry_point).map(Self)
     }
 
     pub fn name(&self) -> &'m str {

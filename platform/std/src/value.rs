@@ -58,7 +58,7 @@ impl HostValue {
 
     /// Turns a tensor of rank 0 into the plain number that `wanted` may ask for.
     pub(crate) fn from_tensor(tensor: HostTensor, wanted: ValueType) -> Result<Self, Error> {
-        let Some(element) = scalar_element(wanted) else {
+        let Some(element) = wanted.element() else {
             return Ok(Self::Tensor(tensor));
         };
         let view = tensor.view();
@@ -92,16 +92,5 @@ impl HostValue {
             Value::Null => Tensor::from_bytes(&[0], ElementType::I8, &[]).ok(),
             _ => None,
         }
-    }
-}
-
-/// The element type of a plain number, or `None` for a reference.
-pub(crate) fn scalar_element(kind: ValueType) -> Option<ElementType> {
-    match kind {
-        ValueType::I32 => Some(ElementType::I32),
-        ValueType::I64 => Some(ElementType::I64),
-        ValueType::F32 => Some(ElementType::F32),
-        ValueType::F64 => Some(ElementType::F64),
-        ValueType::Ref => None,
     }
 }

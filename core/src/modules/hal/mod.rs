@@ -14,7 +14,7 @@ pub(super) mod queue;
 pub(super) mod trace;
 pub(super) mod views;
 
-use crate::hal::{Device, File, HalBuffer};
+use crate::hal::{BufferView, Device, File, HalBuffer};
 use crate::memory::{Buffer, Store};
 use crate::vm::native::Ignored;
 use crate::{Fault, limits};
@@ -29,6 +29,9 @@ pub(crate) struct Hal<'a> {
     /// Whether any device's kernels write to buffers without asking.
     has_unchecked_writes: bool,
     pub tracer: Option<&'a mut dyn Tracer>,
+    /// The position and type of the input that the function has just refused.
+    #[cfg(not(target_os = "none"))]
+    pub refused_input: Option<(u32, crate::TensorType)>,
     #[cfg(feature = "parameters")]
     pub parameters:
         heapless::Vec<crate::parameters::ParameterFile<'a>, { limits::PARAMETER_FILES }>,
@@ -51,6 +54,15 @@ impl<'a> Hal<'a> {
             self.has_unchecked_writes |= !checks_writes;
         }
         is_added
+    }
+
+    /// Lets the error name the input that `view` is, if it is one. Firmware has no room for that.
+    #[cfg_attr(target_os = "none", expect(unused_variables))]
+    pub fn note_refusal(&mut self, view: BufferView<'_>) {
+        #[cfg(not(target_os = "none"))]
+        {
+            self.refused_input = view.input_position().map(|index| (index, view.tensor_type()));
+        }
     }
 
     fn device(&mut self, index: u32) -> Result<&mut (dyn Device + 'a), Fault> {

@@ -24,13 +24,14 @@ pub fn create<'s>(
 }
 
 pub fn assert<'s>(
-    _: &mut Hal,
+    hal: &mut Hal,
     context: Context<'s>,
     (view, name): (BufferView<'s>, Buffer<'s>),
     (element, encoding, dims): (u32, u32, Repeated<'s, u64>),
 ) -> Result<(), Fault> {
     let (expected, given) = (tensor_type(context.store(), element, dims)?, view.tensor_type());
     if given.shape != expected.shape || !given.element.fits(expected.element) {
+        hal.note_refusal(view);
         let input = Text::from_bytes(name.span().bytes());
         return Err(context.store().report(Error::TensorMismatch { input, expected, given }));
     }
@@ -59,11 +60,12 @@ pub fn rank(_: &mut Hal, _: Context, view: BufferView) -> Result<u32, Fault> {
 }
 
 /// Functions read dynamic sizes before they check the rank, so a wrong rank shows up here.
-pub fn dim(_: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result<u64, Fault> {
+pub fn dim(hal: &mut Hal, context: Context, view: BufferView, axis: u32) -> Result<u64, Fault> {
     let (given, axis) = (view.tensor_type(), axis as usize);
     match given.shape.dim(axis) {
         Some(size) => Ok(size as u64),
         None => {
+            hal.note_refusal(view);
             Err(context.store().report(Error::RankTooLow { least: axis.saturating_add(1), given }))
         }
     }

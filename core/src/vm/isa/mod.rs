@@ -8,7 +8,7 @@
 
 mod decode;
 mod division;
-mod math;
+pub(crate) mod math;
 mod scalar;
 mod table;
 

@@ -60,7 +60,12 @@ pub fn inputs(function: &Function<'_>, session: &mut Session<'_>) -> Vec<Input> 
         let arguments = function.arguments(&mut values);
         let call = session.runtime.start(function.name(), &arguments);
         let (given, wanted) = match call.and_then(|call| call.finish_within(FUEL)) {
-            Err(Error::TensorMismatch { expected, given, .. }) => (given, expected),
+            Err(Error::TensorMismatch { expected, given, .. }) => {
+                let sizes =
+                    expected.shape.dims().map(|it| if it == Shape::DYNAMIC { 0 } else { it });
+                let shape = Shape::new(&Vec::from_iter(sizes)).unwrap_or_default();
+                (given, TensorType { shape, ..expected })
+            }
             Err(Error::RankTooLow { least, given }) if least <= limits::RANK => {
                 let shape = Shape::new(&vec![0; least]).unwrap_or_default();
                 (given, TensorType { shape, ..given })

@@ -48,7 +48,7 @@ fn an_old_onnx_model_keeps_the_dynamic_sizes_that_are_no_batch() {
     folder.yuree("run m.vmfb --input=1x7x4xf32 --input=1x7x4xf32 --output=").reports(0, &[]);
     folder.yuree("run m.vmfb --input=1x7x4xf32 --input=1x5x4xf32").reports(1, &["length"]);
     folder.yuree("run m.vmfb --input=*swapped1x3.npz --expected_output=@y1x3.npy").matches();
-    folder.yuree("run m.vmfb --input=*tokens2x5.npz").reports(1, &["must be 1x5x4xf32"]);
+    folder.yuree("run m.vmfb --input=*tokens2x5.npz").reports(1, &["a must be 1x?x4xf32"]);
 
     compile(&folder, "split.onnx --shape=batch=2 --shape=length=5 --external_weights=w=1.irpa");
     let run = "run m.vmfb --input=*tokens2x5.npz --expected_output=@y2x5.npy";

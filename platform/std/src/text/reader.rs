@@ -9,7 +9,6 @@ use yuree_core::{ElementType, Shape, TensorType, ValueType};
 use super::file::{Member, ValueFile};
 use super::names;
 use super::tensor::{parse_elements, parse_type, tokens};
-use crate::value::scalar_element;
 use crate::{Error, HostTensor, HostValue};
 
 /// Reads a function's arguments or expected results, keeping its place in each file.
@@ -115,7 +114,7 @@ impl<'t> Reader<'t> {
             return self.read_file(seek, path, None);
         }
         let Some((kind, contents)) = text.split_once('=') else {
-            return match self.next_type().map(scalar_element) {
+            return match self.next_type().map(ValueType::element) {
                 Some(Some(element)) => parse_number(element, text),
                 // One value too many: let it through, so that the count is what gets reported.
                 None if text.parse::<f64>().is_ok() => parse_number(ElementType::F64, text),

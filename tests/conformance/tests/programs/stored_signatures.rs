@@ -53,12 +53,28 @@ fn an_input_that_is_only_returned_is_checked() {
     on_each_runtime(MODULE, |runtime| {
         let (left, right) = (tensor(&[1, 1], &[1.0_f32]), vector(&[1, 2]));
         for (inputs, message) in [
-            ([tensor(&[1, 1], &[1.0_f64]), right], "input0 must be 1x1xf32, but is 1x1xf64"),
-            ([vector(&[1.0_f32]), right], "input0 must be 1x0xf32, but is 1xf32"),
+            ([tensor(&[1, 1], &[1.0_f64]), right], "left must be ?x?xf32, but is 1x1xf64"),
+            ([vector(&[1.0_f32]), right], "left must be ?x?xf32, but is 1xf32"),
             ([left, vector(&[1, 2, 3])], "input1 must be 2xi32, but is 3xi32"),
         ] {
             assert_eq!(runtime.call("swap", &inputs).unwrap_err().to_string(), message);
         }
         assert_eq!(runtime.call("swap", &[left, right]).unwrap().slice::<i32>(0).unwrap(), [1, 2]);
+    });
+}
+
+#[test]
+fn a_shape_error_names_the_input_and_its_dynamic_sizes() {
+    on_each_runtime(MODULE, |runtime| {
+        let (bytes, gain) = (tensor(&[1, 2], &[7_u8, 200]), Value::F32(1.0));
+        for (inputs, message) in [
+            ([vector(&[1_u8, 2]), gain, bytes], "ids must be ?x?xui8, but is 2xui8"),
+            (
+                [bytes, gain, tensor(&[1, 2], &[1.0_f32; 2])],
+                "attention mask #0x must be ?x?xui8, but is 1x2xf32",
+            ),
+        ] {
+            assert_eq!(runtime.call("mask", &inputs).unwrap_err().to_string(), message);
+        }
     });
 }

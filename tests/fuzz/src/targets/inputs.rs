@@ -35,7 +35,12 @@ impl Inputs {
     /// Changes the input that `error` objects to. `None` if there is no such input.
     pub fn learn(&mut self, error: &Error) -> Option<()> {
         let (name, given, wanted) = match error {
-            Error::TensorMismatch { input, given, expected } => (&**input, *given, *expected),
+            Error::TensorMismatch { input, given, expected } => {
+                let sizes =
+                    expected.shape.dims().map(|it| if it == Shape::DYNAMIC { SMALL } else { it });
+                let shape = Shape::new(&Vec::from_iter(sizes)).ok()?;
+                (&**input, *given, TensorType { shape, ..*expected })
+            }
             Error::RankTooLow { least, given } => {
                 let shape = Shape::new([SMALL; 4].get(..*least)?).ok()?;
                 ("", *given, TensorType { shape, ..*given })
