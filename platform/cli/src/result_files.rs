@@ -17,9 +17,26 @@ pub struct ResultFile<'f> {
     place: Option<PathBuf>,
     is_replaced: bool,
     results: Vec<usize>,
+    /// Those of its arrays, where it is an archive of all results.
+    names: Vec<String>,
 }
 
 impl<'f> ResultFile<'f> {
+    /// One archive of all results under their `names`, if that is what `outputs` ask for.
+    pub fn archive_of_all(
+        outputs: &'f [Output],
+        names: Vec<String>,
+        kept: &[&Path],
+    ) -> Result<Option<Self>, Failure> {
+        Ok(match outputs {
+            [Output::Replace(path)] if is_npz(path) && !names.is_empty() => {
+                let (place, results) = (check_place(path, kept)?, (0..names.len()).collect());
+                Some(Self { path, place, is_replaced: true, results, names })
+            }
+            _ => None,
+        })
+    }
+
     /// Groups the results by file. None may be lost, and none may go to one of the `kept` files.
     pub fn plan(outputs: &'f [Output], kept: &[&Path]) -> Result<Vec<Self>, Failure> {
         let mut files = Vec::<Self>::new();
@@ -37,7 +54,13 @@ impl<'f> ResultFile<'f> {
                     )));
                 }
                 Some(file) => file.results.push(index),
-                None => files.push(Self { path, place, is_replaced, results: vec![index] }),
+                None => files.push(Self {
+                    path,
+                    place,
+                    is_replaced,
+                    results: vec![index],
+                    names: Vec::new(),
+                }),
             }
         }
         Ok(files)
@@ -65,7 +88,8 @@ impl<'f> ResultFile<'f> {
             let array = HostValue::array_of(&values[index])
                 .ok_or("the result is not a tensor, a buffer or a number: print it with --output=-")
                 .context(subject(self.path))?;
-            bytes = add_array(self.path, bytes, &array).context(subject(self.path))?;
+            let name = self.names.get(index).map_or("", String::as_str);
+            bytes = add_array(self.path, bytes, name, &array).context(subject(self.path))?;
         }
         Ok(bytes)
     }
@@ -85,9 +109,14 @@ pub fn check_place(path: &Path, kept: &[&Path]) -> Result<Option<PathBuf>, Failu
 }
 
 /// Adds `array` to `bytes`, in the form that the file's name asks for.
-fn add_array(path: &Path, mut bytes: Vec<u8>, array: &Tensor<'_>) -> Result<Vec<u8>, Error> {
+fn add_array(
+    path: &Path,
+    mut bytes: Vec<u8>,
+    name: &str,
+    array: &Tensor<'_>,
+) -> Result<Vec<u8>, Error> {
     if is_npz(path) {
-        return npz::append(bytes, array);
+        return npz::append_as(bytes, name, array);
     } else if has_extension(path, "npy") {
         npy::write(&mut bytes, array)?;
     } else if let Some(separator) = Separator::of_name(path) {

@@ -27,7 +27,10 @@ impl<'f> Results<'f> {
         kept: &[&Path],
     ) -> Result<Self, Failure> {
         let types = function.result_types();
-        if !flags.output.is_empty() {
+        let mut names = Vec::from_iter(function.0.result_specs().map(|spec| spec.name.into()));
+        names.resize(types.len(), String::new());
+        let archive = ResultFile::archive_of_all(&flags.output, names, kept)?;
+        if !flags.output.is_empty() && archive.is_none() {
             function.check_count("output", types.len(), flags.output.len())?;
         }
         let expected = match &flags.expected_output[..] {
@@ -36,7 +39,11 @@ impl<'f> Results<'f> {
                 function.read_values("expected_output", texts, &types, function.0.result_specs())?
             }
         };
-        Ok(Self { flags, files: ResultFile::plan(&flags.output, kept)?, expected })
+        let files = match archive {
+            Some(archive) => vec![archive],
+            None => ResultFile::plan(&flags.output, kept)?,
+        };
+        Ok(Self { flags, files, expected })
     }
 
     /// Whether any flag says what to do with the results.

@@ -71,16 +71,26 @@ pub(crate) fn unpack_from(
 
 /// Adds an array to an archive, or to no bytes at all, under the name that `numpy.savez` would give.
 pub fn append(archive: Vec<u8>, tensor: &Tensor<'_>) -> Result<Vec<u8>, Error> {
+    append_as(archive, "", tensor)
+}
+
+/// As [`append`], under `name` unless that is empty, taken, or unsafe to unpack.
+pub fn append_as(archive: Vec<u8>, name: &str, tensor: &Tensor<'_>) -> Result<Vec<u8>, Error> {
+    let is_usable = |name: &&str| {
+        let climbs = name.split(['/', '\\']).any(|part| part == "..");
+        !(name.is_empty() || climbs || name.contains(char::is_control))
+    };
+    let own = Some(name).filter(is_usable).map(|name| format!("{name}.npy"));
+    let mut names = own.into_iter().chain((0_usize..).map(|number| format!("arr_{number}.npy")));
     let (mut writer, name) = if archive.is_empty() {
-        (ZipWriter::new(Cursor::new(archive)), "arr_0.npy".into())
+        (ZipWriter::new(Cursor::new(archive)), names.next())
     } else {
         let held = ZipArchive::new(Cursor::new(&archive)).map_err(damaged)?;
-        let mut names = (0..=held.len()).map(|number| format!("arr_{number}.npy"));
-        let name = names.find(|name| held.index_for_name(name).is_none()).unwrap_or_default();
+        let name = names.find(|name| held.index_for_name(name).is_none());
         (ZipWriter::new_append(Cursor::new(archive)).map_err(damaged)?, name)
     };
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    writer.start_file(name, options.large_file(true)).map_err(damaged)?;
+    writer.start_file(name.unwrap_or_default(), options.large_file(true)).map_err(damaged)?;
     npy::write(&mut writer, tensor)?;
     Ok(writer.finish().map_err(damaged)?.into_inner())
 }
@@ -92,4 +102,13 @@ pub(crate) fn list<'n>(names: impl Iterator<Item = &'n str>) -> String {
 
 fn damaged(error: ZipError) -> Error {
     Error::Npz(error.to_string())
+}
+
+#[test]
+fn a_name_that_is_taken_or_climbs_out_of_its_folder_is_replaced() {
+    let tensor = Tensor::new(&[1], &[7_i8]).unwrap();
+    let add = |archive, name| append_as(archive, name, &tensor).unwrap();
+    let archive = ["/head/y:0", "../x", "/head/y:0", ""].into_iter().fold(Vec::new(), add);
+    let names = Vec::from_iter(unpack(&archive, None).unwrap().into_iter().map(|it| it.0));
+    assert_eq!(names, ["/head/y:0", "arr_0", "arr_1", "arr_2"]);
 }

@@ -8,7 +8,8 @@ use super::{Output, values};
 #[derive(Args)]
 #[command(rename_all = "snake_case", next_help_heading = "Results")]
 pub struct ResultFlags {
-    /// Where the next result goes: - prints it, @FILE replaces a file, +FILE appends, nothing drops it
+    /// Where the next result goes: - prints it, @FILE replaces a file, +FILE appends, nothing drops it.
+    /// One @FILE.npz takes all results, under their names
     #[arg(long, value_name = "PLACE", num_args = 0..=1, default_missing_value = "")]
     pub output: Vec<Output>,
 

@@ -36,6 +36,20 @@ fn an_archive_is_matched_by_name() {
 }
 
 #[test]
+fn one_archive_takes_all_results_under_their_names() {
+    let folder = named();
+    let inputs = "--input=1x1xui8=6 --input=2.5 --input=1x1xui8=3";
+    folder
+        .yuree(&format!("run named.vmfb --function=mask {inputs} --output=@all.npz"))
+        .reports(0, &[]);
+    let echo = |name| {
+        folder.yuree(&format!("run echo.vmfb --function=one --input=@all.npz:{name} --output=-"))
+    };
+    echo("kept").prints("1x1xsi8=[2]");
+    echo("arr_0").prints("f32=2.5");
+}
+
+#[test]
 fn names_that_partly_match_are_an_error() {
     let folder = Folder::new();
     save(&folder, "in.npz", [3, 10]);
@@ -65,7 +79,7 @@ fn a_float64_array_is_refused_by_a_function_that_only_returns_it() {
     folder.yuree("run echo.vmfb --function=one --input=2x2xf64=1 --output=@a.npy").reports(0, &[]);
     folder
         .yuree("run named.vmfb --function=swap --input=@a.npy --input=2xi32")
-        .reports(1, &["must be 2x2xf32, but is 2x2xf64", "astype(numpy.float32)"]);
+        .reports(1, &["left must be ?x?xf32, but is 2x2xf64", "astype(numpy.float32)"]);
 }
 
 #[test]
