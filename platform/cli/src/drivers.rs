@@ -31,8 +31,11 @@ pub fn outside_sandbox(module: &Module<'_>) -> Option<&'static str> {
 #[derive(Default)]
 #[allow(dead_code, reason = "which fields are read depends on the drivers that are built")]
 pub struct Settings<'s> {
+    /// How `vmla` runs kernels.
     pub engine: Engine,
+    /// Which vector instructions it may use.
     pub vectors: Vectors,
+    /// For the drivers that run kernels on this processor.
     pub workers: Option<&'s dyn Workers>,
     /// For packed weights.
     pub packing: &'s mut [u8],
@@ -63,10 +66,12 @@ impl<'s> Drivers<'s> {
         Self(drivers.into_iter().flatten().collect())
     }
 
+    /// Each driver in turn.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn Driver + 's)> {
         self.0.iter_mut().map(|driver| &mut **driver)
     }
 
+    /// What opens a device by its name.
     pub fn registry(&mut self) -> Registry<'_> {
         let mut registry = Registry::new();
         for driver in self.iter_mut() {

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io;
-use std::process::ExitCode;
 
 use crate::console;
 
@@ -21,13 +20,13 @@ impl Failure {
     }
 
     /// Prints the message, and gives the exit status.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         let (message, status) = match self {
             Self::Error(message) => (message, 1),
             Self::Usage(message) => (message, 2),
         };
         console::note(format_args!("error: {message}"));
-        ExitCode::from(status)
+        status
     }
 }
 

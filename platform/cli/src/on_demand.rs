@@ -1,6 +1,8 @@
 //! Compiles a model that is named where a module is wanted, for the device and inputs at hand.
 
-use yuree_compile::{Backend, Cache, Format, Job, Port, Shapes, Source, Targets};
+use std::path::PathBuf;
+
+use yuree_compile::{Backend, Cache, Compiler, Format, Job, Port, Shapes, Source, Targets};
 use yuree_core::ValueType;
 use yuree_std::HostValue;
 
@@ -36,18 +38,23 @@ pub fn compile_models(
             }
         };
         let job = Job::with_shapes(&source, targets, shapes);
-        let entry = Cache::of_user()?.entry(&compiler, &job)?;
-        if !entry.is_filled() {
-            let made = compiler.compile(&job)?;
-            if source.format() != Format::Mlir {
-                verification::check_compiled(&compiler, &job, &made)?;
-            }
-            entry.fill(&made.module)?;
-        }
-        compiled.push((path.clone(), entry.path().into()));
+        compiled.push((path.clone(), cached_module(&compiler, &job)?));
     }
     modules.compiled.extend(compiled);
     Ok(())
+}
+
+/// The job's module in the user's cache, which takes only those that pass the check.
+pub fn cached_module(compiler: &Compiler, job: &Job<'_>) -> Result<PathBuf, Failure> {
+    let entry = Cache::of_user()?.entry(compiler, job)?;
+    if !entry.is_filled() {
+        let made = compiler.compile(job)?;
+        if job.source.format() != Format::Mlir {
+            verification::check_compiled(compiler, job, &made)?;
+        }
+        entry.fill(&made.module)?;
+    }
+    Ok(entry.path().into())
 }
 
 pub fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod bench;
+mod cached;
 mod check;
 mod compile;
 mod completions;
@@ -11,6 +12,7 @@ mod timings;
 mod verify;
 
 pub use bench::bench;
+pub use cached::{CachedFlags, cached};
 pub use check::{CheckFlags, check};
 pub use compile::compile;
 pub use completions::completions;

@@ -60,6 +60,9 @@ pub enum Command {
     /// Show what a module holds, and how much memory it needs
     #[command(after_help = examples::INSPECT)]
     Inspect(InspectFlags),
+    /// Print the path of a model's module in the cache, after compiling it if need be
+    #[command(hide = true)]
+    Cached(crate::commands::CachedFlags),
     /// List each driver in this build, and its devices
     Devices,
     /// Print the script that completes commands and flags in a shell
