@@ -223,7 +223,10 @@ impl Kernel {
         let is_kernel = export.signature().arguments == KERNEL_ARGUMENTS;
         // All exports could share one long value, and a `u32` has ten digits at most.
         let digits = export.attribute_bytes("local_memory").filter(|digits| digits.len() <= 10);
-        let local_memory = digits.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok());
+        // `str::parse` would take 150 bytes more of flash.
+        let local_memory = digits.unwrap_or_default().iter().try_fold(0u32, |number, digit| {
+            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?)
+        });
         Self {
             function: if is_kernel { export.function() } else { u32::MAX },
             local_memory: local_memory.unwrap_or(0),

@@ -148,7 +148,10 @@ functions! {
 #[inline(always)]
 pub fn pow(x: f32, y: f32) -> f32 {
     if cfg!(target_os = "none") {
-        return libm::powf(x, y);
+        // With this case taken, `libm`'s own square root is not linked.
+        let is_root = y.to_bits() == 0.5f32.to_bits();
+        let base = if x == f32::NEG_INFINITY { -x } else { x };
+        return if is_root { sqrt(base).abs() } else { libm::powf(x, y) };
     }
     let size = wide::exp2(f64::from(y) * wide::log2(x.abs().into())) as f32;
     let (is_whole, is_even) = (round_even(y) == y, round_even(0.5 * y) == 0.5 * y);
@@ -213,6 +216,33 @@ mod wide {
         }
         sum
     }
+}
+
+/// Rounded correctly. Firmware does without the table that `libm` starts from.
+pub fn sqrt(x: f32) -> f32 {
+    if cfg!(target_os = "none") { sqrt_by_digits(x) } else { libm::sqrtf(x) }
+}
+
+#[inline(never)]
+fn sqrt_by_digits(x: f32) -> f32 {
+    let bits = x.to_bits();
+    if !(1..f32::INFINITY.to_bits()).contains(&bits) {
+        return if x < 0.0 { f32::NAN } else { x };
+    }
+    // A subnormal number is shifted until it has a leading one too.
+    let lift = bits.leading_zeros().saturating_sub(8);
+    let exponent = (bits << lift >> FRACTION_BITS) + 127 - lift;
+    let mut rest = (bits << lift & 0x7F_FFFF | 1 << FRACTION_BITS) << (1 + exponent % 2);
+    let (mut twice_root, mut digit) = (0, 1 << (FRACTION_BITS + 1));
+    while digit != 0 {
+        if rest >= twice_root + digit {
+            rest -= twice_root + digit;
+            twice_root += 2 * digit;
+        }
+        (rest, digit) = (rest << 1, digit >> 1);
+    }
+    // The last digit rounds, since no root lies halfway. The first adds one to the exponent.
+    f32::from_bits(((exponent / 2 - 1) << FRACTION_BITS) + (twice_root + 2) / 4)
 }
 
 /// The angle of the point (`x`, `y`).
@@ -291,4 +321,13 @@ fn split_quarter_turns(x: f32) -> (u32, f32) {
     let nearest = turns.wrapping_add(1 << 61) >> 62;
     let rest = turns.wrapping_sub(nearest << 62) as i64;
     (nearest as u32, rest as f32 * (FRAC_PI_2 / (1u64 << 62) as f32))
+}
+
+#[test]
+fn a_root_by_digits_is_rounded_correctly() {
+    let edges = [0.0, -0.0, 1e-45, 1.0, 4f32.next_down(), f32::MAX, f32::INFINITY, -1.0];
+    for x in (0..=u32::MAX).step_by(4099).map(f32::from_bits).chain(edges) {
+        let (ours, exact) = (sqrt_by_digits(x), libm::sqrtf(x));
+        assert!(ours.to_bits() == exact.to_bits() || (ours.is_nan() && exact.is_nan()), "{x}");
+    }
 }

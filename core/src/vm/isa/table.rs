@@ -368,8 +368,8 @@ instructions! {
         0xE023 Log1pF32 "log1p.f32" unary(a: f32) -> f32 = math::log1p(a);
         0xE024 Log2F32 "log2.f32" unary(a: f32) -> f32 = math::log2(a);
         0xE025 PowF32 "pow.f32" binary(a: f32, b: f32) -> f32 = math::pow(a, b);
-        0xE026 RsqrtF32 "rsqrt.f32" slow_unary(a: f32) -> f32 = 1.0 / libm::sqrtf(a);
-        0xE027 SqrtF32 "sqrt.f32" slow_unary(a: f32) -> f32 = libm::sqrtf(a);
+        0xE026 RsqrtF32 "rsqrt.f32" slow_unary(a: f32) -> f32 = 1.0 / math::sqrt(a);
+        0xE027 SqrtF32 "sqrt.f32" slow_unary(a: f32) -> f32 = math::sqrt(a);
         0xE028 TanhF32 "tanh.f32" unary(a: f32) -> f32 = math::tanh(a);
         0xE029 ErfF32 "erf.f32" unary(a: f32) -> f32 = math::erf(a);
         0xE02A CmpEqF32O "cmp.eq.f32.o" binary(a: f32, b: f32) -> i32 = (a == b).into();

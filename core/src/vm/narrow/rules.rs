@@ -1,19 +1,17 @@
-//! How each instruction reads a narrow integer, and what it does to a range.
+//! How each instruction reads a narrow integer, and what kind of value it makes.
 
 use crate::vm::isa::Op;
 
-/// What the upper bits of an instruction's operands must be.
+/// How an instruction takes the upper bits of its operands.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     /// They make no difference.
     LowBits,
-    /// Copies of the sign.
+    /// As copies of the sign.
     Signed,
-    /// Zeros.
+    /// As zeros.
     Unsigned,
-    /// Zeros, or else ones if those make a multiple of the divisor, as they do of 3, 5 and 255.
-    Dividend,
-    /// Either, if both operands have the same: that keeps their unsigned order.
+    /// As either, if both operands have the same: that keeps their unsigned order.
     Alike,
     /// An index whose sign was extended fails where it is used, unless this clamps it first.
     IndexLimit,
@@ -21,95 +19,74 @@ pub(super) enum Reading {
     Wrong,
 }
 
-/// How the range of an instruction's result follows from those of its operands.
+/// What an instruction's result is.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Effect {
-    Unknown,
-    Zero,
-    Same,
-    /// It widens an index without its sign.
+pub(super) enum Making {
+    /// No narrow integer, whatever its operands are.
+    Whole,
+    Constant,
+    Load8,
+    Load16,
+    LoadInteger,
+    LoadFloat,
+    Truncation,
+    /// A widened index, which stays narrow only if its sign was extended.
     Index,
-    LoadWord,
-    // These keep 8 bits, or 16.
-    Load,
-    Truncate,
-    ExtendSigned,
-    ExtendUnsigned,
-    Min,
-    Max,
-    // The rest need ranges that are known.
+    // The rest are as narrow as their operands.
+    Arithmetic,
     Mask,
-    UnsignedMin,
-    UnsignedMax,
-    Select,
-    Add,
-    Subtract,
-    Multiply,
-    ShiftLeft,
-    ShiftRight,
-    Bitwise,
-    Absolute,
-    /// Its low bits are right, and the rest may be anything.
+    Shift,
     Quotient,
+    /// One of its operands.
+    Choice,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Rule {
-    /// The number of the instruction. Those with a rule all fit.
-    op: u8,
+    op: Op,
     pub reading: Reading,
-    pub effect: Effect,
+    pub making: Making,
 }
 
 impl Rule {
     pub fn of(op: Op) -> Self {
-        let rule = RULES.iter().find(|rule| u16::from(rule.op) == op as u16);
-        *rule.unwrap_or(&Self { op: 0, reading: Reading::LowBits, effect: Effect::Unknown })
+        let rule = RULES.iter().find(|rule| rule.op == op);
+        *rule.unwrap_or(&Self { op, reading: Reading::LowBits, making: Making::Whole })
     }
 }
 
 /// A table takes a third of the flash that a `match` does.
 macro_rules! rules {
-    ($($reading:ident $effect:ident: $($op:ident)+;)*) => {
-        const RULES: &[Rule] = &[$($(Rule {
-            op: { assert!(Op::$op as u16 <= 0xFF); Op::$op as u8 },
-            reading: Reading::$reading,
-            effect: Effect::$effect,
-        },)+)*];
+    ($($reading:ident $making:ident: $($op:ident)+;)*) => {
+        const RULES: &[Rule] = &[$($(
+            Rule { op: Op::$op, reading: Reading::$reading, making: Making::$making },
+        )+)*];
     };
 }
 
 rules! {
-    LowBits Zero: ConstI32Zero ConstI64Zero ConstF32Zero;
-    LowBits Same: ConstI32 ConstI64 ConstF32 TruncI64I32 CastF32Si32 RoundF32 RoundF32Even;
-    LowBits LoadWord: BufferLoadI32 BufferLoadI64;
-    LowBits Load: BufferLoadI8S BufferLoadI16S;
-    LowBits Truncate: TruncI32I8 TruncI32I16;
-    LowBits ExtendSigned: ExtI8I32S ExtI16I32S;
-    LowBits ExtendUnsigned: ExtI8I32U ExtI16I32U;
-    LowBits Min: MinF32;
-    LowBits Max: MaxF32 MaxI64S;
+    LowBits Constant: ConstI32 ConstI64 ConstF32 ConstF64;
+    LowBits Constant: ConstI32Zero ConstI64Zero ConstF32Zero ConstF64Zero;
+    LowBits Load8: BufferLoadI8S;
+    LowBits Load16: BufferLoadI16S;
+    LowBits LoadInteger: BufferLoadI32 BufferLoadI64;
+    LowBits LoadFloat: BufferLoadF32 BufferLoadF64;
+    LowBits Truncation: TruncI32I8 TruncI32I16;
+    LowBits Arithmetic: AddI32 SubI32 MulI32 FmaI32 NotI32 OrI32 XorI32;
     LowBits Mask: AndI32;
-    LowBits Select: SelectI32;
-    LowBits Add: AddI32 FmaI32;
-    LowBits Subtract: SubI32;
-    LowBits Multiply: MulI32;
-    LowBits ShiftLeft: ShlI32;
-    LowBits Bitwise: OrI32 XorI32;
-    Signed Unknown: CmpLtI32S DivI32S RemI32S;
-    Signed Absolute: AbsI32;
-    Signed Same: ExtI32I64S;
-    Signed Min: MinI32S;
-    Signed Max: MaxI32S;
-    Signed ShiftRight: ShrI32S;
-    Dividend Quotient: DivI32U;
-    Dividend Unknown: RemI32U;
-    Unsigned ShiftRight: ShrI32U;
-    Alike Unknown: CmpEqI32 CmpNeI32 CmpNzI32 CmpLtI32U;
+    LowBits Shift: ShlI32;
+    LowBits Choice: SelectI32 MaxI64S;
+    Signed Whole: CmpLtI32S ExtI32I64S CastSi32F32 CastSi32F64;
+    Signed Arithmetic: AbsI32;
+    Signed Quotient: DivI32S RemI32S;
+    Signed Shift: ShrI32S;
+    Signed Choice: MinI32S MaxI32S;
+    Unsigned Whole: CastUi32F32 CastUi32F64;
+    Unsigned Quotient: DivI32U RemI32U;
+    Unsigned Shift: ShrI32U;
+    Alike Whole: CmpEqI32 CmpNeI32 CmpNzI32 CmpLtI32U;
     Alike Index: ExtI32I64U;
-    Alike UnsignedMin: MinI32U;
-    Alike UnsignedMax: MaxI32U;
-    IndexLimit Min: MinI64S;
-    IndexLimit Unknown: MinI64U;
-    Wrong Unknown: CtlzI32;
+    Alike Choice: MinI32U MaxI32U;
+    IndexLimit Whole: MinI64S MinI64U;
+    Wrong Whole: CtlzI32;
 }

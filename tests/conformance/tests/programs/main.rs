@@ -12,6 +12,7 @@ mod fuel;
 mod memory;
 mod model;
 mod models;
+mod narrow_chains;
 mod narrow_integers;
 mod operators;
 mod oracle;
