@@ -3,8 +3,11 @@
 //! Lend a [`Runtime`] some memory and a device, load a module, and call it; its page has an example.
 //! A [`Call`] runs in slices of fuel, for programs that must stay responsive.
 //!
-//! The items at the root are all that an embedder needs. [`hal`], [`vm`], [`memory`] and
-//! [`format`](mod@format) are for those who write drivers and native modules.
+//! The items at the root are all that an embedder needs. [`hal`], [`memory`] and [`vm::native`] are
+//! for those who write drivers and native modules.
+//!
+//! What these pages do not show is unstable: it is public only for Yuree's other crates, such as the
+//! instruction set and the interpreter for `yuree-vmla`, and may change in any release.
 
 #![no_std]
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]

@@ -67,7 +67,8 @@ impl<'a> Table<'a> {
         (0..vector.count).map_while(move |index| vector.table(self.buffer, index))
     }
 
-    fn field(self, field: usize) -> Option<usize> {
+    /// Where in the buffer a field is stored, if it is present.
+    pub fn field(self, field: usize) -> Option<usize> {
         let back = i32::from_le_bytes(array(self.buffer, self.at)?);
         let vtable = self.at.checked_add_signed((back as isize).checked_neg()?)?;
         let entry = 4 + 2 * field;

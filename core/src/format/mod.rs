@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod container;
+#[doc(hidden)]
 pub mod flatbuffer;
 #[cfg(feature = "parameters")]
 pub(crate) mod irpa;
@@ -10,8 +11,12 @@ mod module;
 mod signature;
 mod spec;
 
+#[doc(hidden)]
+pub use module::Function;
 pub(crate) use module::Layout;
-pub use module::{Export, Function, Import, Module};
+pub use module::{Export, Import, Module};
 pub use signature::{Signature, ValueType};
+#[doc(hidden)]
+pub use spec::Declared;
 pub(crate) use spec::named_dims;
-pub use spec::{Declared, Dim, Spec};
+pub use spec::{Dim, Spec};

@@ -206,6 +206,7 @@ impl<'a> Module<'a> {
     }
 
     /// The export at position `index`.
+    #[doc(hidden)]
     pub fn export(&self, index: u32) -> Option<Export<'a>> {
         let table = self.layout.exports.table(self.flatbuffer(), index)?;
         let function = table.u32(field::EXPORT_FUNCTION).unwrap_or(0);
@@ -218,11 +219,13 @@ impl<'a> Module<'a> {
     }
 
     /// How many exports there are.
+    #[doc(hidden)]
     pub fn export_count(&self) -> u32 {
         self.layout.exports.count
     }
 
     /// The name of the export at position `index`, which is quicker to get than the export.
+    #[doc(hidden)]
     pub fn export_name(&self, index: u32) -> Option<&'a [u8]> {
         self.layout.exports.table(self.flatbuffer(), index)?.bytes(field::NAME)
     }
@@ -252,6 +255,7 @@ impl<'a> Module<'a> {
     }
 
     /// How many functions the module imports.
+    #[doc(hidden)]
     pub fn import_count(&self) -> u32 {
         self.layout.imports.count
     }
@@ -262,6 +266,7 @@ impl<'a> Module<'a> {
     }
 
     /// The import at position `index`.
+    #[doc(hidden)]
     pub fn import(&self, index: u32) -> Option<Import<'a>> {
         let table = self.layout.imports.table(self.flatbuffer(), index)?;
         let convention = convention(table.table(field::IMPORT_SIGNATURE)?);
@@ -274,17 +279,20 @@ impl<'a> Module<'a> {
     }
 
     /// How many bytecode functions the module has.
+    #[doc(hidden)]
     pub fn function_count(&self) -> u32 {
         self.layout.descriptors.count
     }
 
     /// The length of all functions' bytecode together.
+    #[doc(hidden)]
     pub fn bytecode_length(&self) -> u32 {
         self.layout.bytecode.count
     }
 
     /// The bytecode function with number `index`.
     #[inline]
+    #[doc(hidden)]
     pub fn function(&self, index: u32) -> Option<Function<'a>> {
         let Layout { descriptors, bytecode, .. } = self.layout;
         (index < descriptors.count).then_some(())?;
@@ -298,6 +306,7 @@ impl<'a> Module<'a> {
     }
 
     /// The signature of the bytecode function with number `index`.
+    #[doc(hidden)]
     pub fn signature(&self, index: u32) -> Option<Signature<'a>> {
         signature(self.layout.signatures.table(self.flatbuffer(), index)?)
     }
@@ -319,6 +328,7 @@ impl<'a> Module<'a> {
     }
 
     /// Where in the file the constant segment with number `index` lies, if there is one.
+    #[doc(hidden)]
     pub fn constant_range(&self, index: u32) -> Option<Range<usize>> {
         self.rodata_range(index).ok()
     }
@@ -365,11 +375,13 @@ impl<'a> Export<'a> {
     }
 
     /// The number of its bytecode function.
+    #[doc(hidden)]
     pub fn function(&self) -> u32 {
         self.function
     }
 
     /// The signature of its bytecode function.
+    #[doc(hidden)]
     pub fn signature(&self) -> Signature<'a> {
         self.signature
     }
@@ -394,6 +406,7 @@ impl<'a> Export<'a> {
     }
 
     /// As [`Export::attribute`], in a time that does not depend on the value's length.
+    #[doc(hidden)]
     pub fn attribute_bytes(&self, key: &str) -> Option<&'a [u8]> {
         let mut attributes = self.details.tables(field::SIGNATURE_ATTRIBUTES);
         let attribute = attributes.find(|it| it.bytes(field::NAME) == Some(key.as_bytes()))?;

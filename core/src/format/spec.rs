@@ -69,6 +69,7 @@ impl<'a> Export<'a> {
     }
 
     /// Whether the specs come from `yuree compile`. Their signless integers are then signed.
+    #[doc(hidden)]
     pub fn has_stored_signature(&self) -> bool {
         self.attribute_bytes(INPUTS).or(self.attribute_bytes(RESULTS)).is_some()
     }
@@ -79,11 +80,13 @@ impl<'a> Export<'a> {
     }
 
     /// The inputs in [`Export::declaration`].
+    #[doc(hidden)]
     pub fn declared_inputs(&self) -> impl Iterator<Item = Declared<'a>> + use<'a> {
         Declared::list(self.declared_lists().unwrap_or_default().0, "input")
     }
 
     /// The results in [`Export::declaration`].
+    #[doc(hidden)]
     pub fn declared_results(&self) -> impl Iterator<Item = Declared<'a>> + use<'a> {
         Declared::list(self.declared_lists().unwrap_or_default().1, "output")
     }

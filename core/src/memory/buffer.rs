@@ -28,8 +28,7 @@ struct Record {
     writable: u8,
     /// Whose memory it is, in [`Region::DEVICE`].
     device: u8,
-    /// Whether the program made it with `hal.buffer.subspan`.
-    is_subspan: u8,
+    padding: u8,
 }
 
 impl Record {
@@ -106,17 +105,9 @@ impl<'s> Buffer<'s> {
     }
 
     /// Takes away the right to write through this buffer, and through those later shared from it.
+    #[doc(hidden)]
     pub fn forbid_writes(self) {
         self.0.record().update(|record| Record { writable: 0, ..record });
-    }
-
-    pub(crate) fn mark_as_subspan(self) {
-        self.0.record().update(|record| Record { is_subspan: 1, ..record });
-    }
-
-    /// Whether the program made it, or one that it is shared from, with `hal.buffer.subspan`.
-    pub fn is_subspan(self) -> bool {
-        self.record().is_subspan != 0
     }
 
     /// The length in bytes.
@@ -160,6 +151,7 @@ impl<'s> Buffer<'s> {
     }
 
     /// Whether [`Buffer::writable_span`] would move the bytes.
+    #[doc(hidden)]
     pub fn is_read_only_input(self) -> bool {
         let region = self.record().region;
         region.is_input() && !self.0.store().region(region).is_writable()
@@ -173,6 +165,7 @@ impl<'s> Buffer<'s> {
     }
 
     /// The whole file that the bytes lie in, if they are a constant of one.
+    #[doc(hidden)]
     pub fn file(self) -> Option<&'s [u8]> {
         self.0.store().region(self.record().region).as_constant()
     }

@@ -228,6 +228,7 @@ impl<'a> Store<'a> {
     /// The error that `fault` stands for.
     #[cold]
     #[cfg_attr(target_os = "none", inline(never))]
+    #[doc(hidden)]
     pub fn explain(&self, fault: Fault) -> Error {
         match self.report.take() {
             Some(error) if fault == Fault::Reported => error,

@@ -2,15 +2,18 @@
 
 use core::task::Poll;
 
-use super::Hal;
+use super::Builtins;
 use super::hal::queue::{Progress, Queue, pass_on};
 use super::hal::{Hint32, Hint64};
 use crate::hal::{BufferRange, HalBuffer};
 use crate::memory::{Buffer, Handle, Kind, Owned, Region, Span, Store};
-use crate::parameters::Parameter;
+use crate::parameters::{Parameter, ParameterFile};
 use crate::vm::native::Context;
 use crate::vm::{Item, List};
 use crate::{Error, Fault, Text, limits};
+
+/// The files that the embedder has added.
+pub type Files<'a> = heapless::Vec<ParameterFile<'a>, { limits::PARAMETER_FILES }>;
 
 /// An offset and a length for each name, the names' bytes, and a [`Transfer`] for each.
 type Request<'s> = (Buffer<'s>, Buffer<'s>, Buffer<'s>);
@@ -24,7 +27,7 @@ struct Transfer {
 }
 
 crate::native_table! {
-    pub(super) fn table<'a> for Hal<'a> as "io_parameters" {
+    pub(super) fn table<'a> for Builtins<'a> as "io_parameters" {
         "gather" => gather,
         "load" => load,
         "scatter" => scatter,
@@ -33,7 +36,7 @@ crate::native_table! {
 
 /// Gives a buffer for each parameter: the file's own bytes, where the device can use them.
 fn load<'s>(
-    hal: &mut Hal,
+    Builtins { hal, parameters, .. }: &mut Builtins,
     context: Context<'s>,
     (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
     _: (Hint64, Hint32, Hint32),
@@ -45,7 +48,7 @@ fn load<'s>(
     }
     let buffers: List = context.suspended().require()?;
     let progress = each_entry(context, queue, request, |index| {
-        let (bytes, _) = fetch(hal, scope, request, index)?;
+        let (bytes, _) = fetch(parameters, scope, request, index)?;
         let buffer = hal.import(queue.0.index(), BufferRange::whole(*bytes))?;
         buffers.set(index, Item::Ref(Some(buffer.object())))
     })?;
@@ -54,14 +57,14 @@ fn load<'s>(
 
 /// Copies parameters into one buffer.
 fn gather<'s>(
-    hal: &mut Hal,
+    Builtins { hal, parameters, .. }: &mut Builtins,
     context: Context<'s>,
     (queue, scope): (Queue<'s>, Option<Buffer<'s>>),
     target: HalBuffer<'s>,
     request: Request<'s>,
 ) -> Progress {
     each_entry(context, queue, request, |index| {
-        let (bytes, offset) = fetch(hal, scope, request, index)?;
+        let (bytes, offset) = fetch(parameters, scope, request, index)?;
         context.store().fuel().spend_on_bytes(bytes.span().len());
         hal.write(bytes.span(), target.range(offset, bytes.len())?)
     })
@@ -86,7 +89,7 @@ fn each_entry(
 
 /// Parameter files are never written.
 fn scatter<'s>(
-    _: &mut Hal,
+    _: &mut Builtins,
     _: Context<'s>,
     _: (Queue<'s>, HalBuffer<'s>, Option<Buffer<'s>>),
     _: Request<'s>,
@@ -100,7 +103,7 @@ fn count((keys, ..): Request<'_>) -> u32 {
 
 /// The bytes that entry `index` of a request asks for, and their offset in the target.
 fn fetch<'s>(
-    hal: &Hal,
+    files: &Files,
     scope: Option<Buffer<'s>>,
     (keys, names, transfers): Request<'s>,
     index: u32,
@@ -110,9 +113,9 @@ fn fetch<'s>(
     store.limit("bytes in a parameter's name", length as usize, limits::NAME_LENGTH)?;
     let name: heapless::Vec<u8, { limits::NAME_LENGTH }> =
         names.span().slice(offset.into(), length.into())?.bytes().collect();
-    let records: u64 = hal.parameters.iter().map(|file| file.records as u64).sum();
+    let records: u64 = files.iter().map(|file| file.records as u64).sum();
     store.fuel().spend(records + u64::from(length));
-    let (region, parameter) = find(hal, scope.map_or(Span::constant(&[]), Buffer::span), &name)
+    let (region, parameter) = find(files, scope.map_or(Span::constant(&[]), Buffer::span), &name)
         .map_err(|error| store.report(error))?;
 
     let Transfer { parameter_offset, buffer_offset, length } =
@@ -138,8 +141,8 @@ fn fetch<'s>(
     Ok((bytes, buffer_offset))
 }
 
-fn find(hal: &Hal, scope: Span<'_>, name: &[u8]) -> Result<(Region, Parameter), Error> {
-    let mut files = hal.parameters.iter().enumerate().filter(|(_, file)| scope.equals(file.scope));
+fn find(files: &Files, scope: Span<'_>, name: &[u8]) -> Result<(Region, Parameter), Error> {
+    let mut files = files.iter().enumerate().filter(|(_, file)| scope.equals(file.scope));
     if files.clone().next().is_none() {
         return Err(Error::MissingScope { scope: Text::from_bytes(scope.bytes()) });
     }

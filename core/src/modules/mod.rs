@@ -1,4 +1,4 @@
-//! The native modules that compiled programs import. All share the state of [`Hal`].
+//! The native modules that compiled programs import.
 
 #[cfg(feature = "check")]
 mod check;
@@ -36,23 +36,44 @@ const ABSENT: &[(&str, &str)] = &[
     ("tensorlist.", "tensorlist"),
 ];
 
-fn table<'t, 'a: 't>(index: u8) -> Option<&'t [Entry<Hal<'a>>]> {
+/// The native modules that every runtime has, with what the embedder lends them.
+#[derive(Default)]
+pub(crate) struct Builtins<'a> {
+    pub hal: Hal<'a>,
+    #[cfg(feature = "parameters")]
+    pub parameters: io_parameters::Files<'a>,
+    /// Where programs print.
+    #[cfg(feature = "strings")]
+    pub console: Option<&'a mut (dyn core::fmt::Write + Send)>,
+}
+
+/// A module's functions, by the state that they need.
+#[derive(Clone, Copy)]
+enum Table<'t, 'a> {
+    Hal(&'t [Entry<Hal<'a>>]),
+    #[cfg(any(feature = "parameters", feature = "strings"))]
+    Builtins(&'t [Entry<Builtins<'a>>]),
+}
+
+fn table<'t, 'a: 't>(index: u8) -> Option<Table<'t, 'a>> {
     let tables = [
-        hal::table(),
+        Table::Hal(hal::table()),
         #[cfg(feature = "older-compilers")]
-        hal::older::table(),
+        Table::Hal(hal::older::table()),
         #[cfg(feature = "inline")]
-        inline::buffer_table(),
+        Table::Hal(inline::buffer_table()),
         #[cfg(feature = "inline")]
-        inline::loader_table(),
+        Table::Hal(inline::loader_table()),
         #[cfg(feature = "parameters")]
-        io_parameters::table(),
+        Table::Builtins(io_parameters::table()),
         #[cfg(feature = "check")]
-        check::table(),
+        Table::Hal(check::table()),
         #[cfg(feature = "strings")]
-        strings::table(),
+        Table::Hal(strings::table()),
+        #[cfg(feature = "strings")]
+        Table::Builtins(strings::console_table()),
         #[cfg(feature = "tensorlist")]
-        tensorlist::table(),
+        Table::Hal(tensorlist::table()),
     ];
     tables.get(usize::from(index)).copied()
 }
@@ -60,13 +81,17 @@ fn table<'t, 'a: 't>(index: u8) -> Option<&'t [Entry<Hal<'a>>]> {
 #[cold]
 #[cfg_attr(not(target_os = "none"), inline(never))]
 fn call_later_table(
-    hal: &mut Hal<'_>,
+    builtins: &mut Builtins<'_>,
     function: u16,
     call: &mut NativeCall<'_>,
 ) -> Result<Poll<()>, Fault> {
     let [row, index] = function.to_le_bytes();
-    let entry = table(index).and_then(|table| table.get(usize::from(row)));
-    (entry.ok_or(Fault::AbsentImport)?.call)(hal, call)
+    let outcome = table(index).and_then(|table| match table {
+        Table::Hal(entries) => Some((entries.get(usize::from(row))?.call)(&mut builtins.hal, call)),
+        #[cfg(any(feature = "parameters", feature = "strings"))]
+        Table::Builtins(entries) => Some((entries.get(usize::from(row))?.call)(builtins, call)),
+    });
+    outcome.unwrap_or(Err(Fault::AbsentImport))
 }
 
 /// The cargo feature that would supply `import`.
@@ -74,11 +99,15 @@ pub(crate) fn absent_feature(import: &Import<'_>) -> Option<&'static str> {
     ABSENT.iter().find(|(prefix, _)| import.name.starts_with(prefix)).map(|&(_, feature)| feature)
 }
 
-impl NativeModule for Hal<'_> {
+impl NativeModule for Builtins<'_> {
     fn find(&self, import: &Import<'_>) -> Option<u16> {
         let key = Key::of(import);
-        (0..).map_while(|index| Some((index, table(index)?))).find_map(|(index, entries)| {
-            let row = entries.iter().position(|entry| entry.key == key)?;
+        (0..).map_while(|index| Some((index, table(index)?))).find_map(|(index, table)| {
+            let row = match table {
+                Table::Hal(entries) => entries.iter().position(|entry| entry.key == key)?,
+                #[cfg(any(feature = "parameters", feature = "strings"))]
+                Table::Builtins(entries) => entries.iter().position(|entry| entry.key == key)?,
+            };
             Some(u16::from_le_bytes([row as u8, index]))
         })
     }
@@ -86,7 +115,7 @@ impl NativeModule for Hal<'_> {
     fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
         // Nearly every call is to the first table, whose functions are numbered by their rows.
         match hal::table().get(usize::from(function)) {
-            Some(entry) => (entry.call)(self, call),
+            Some(entry) => (entry.call)(&mut self.hal, call),
             None => call_later_table(self, function, call),
         }
     }

@@ -6,7 +6,7 @@ mod elements;
 use core::fmt::Debug;
 use core::task::Poll;
 
-use super::Hal;
+use super::{Builtins, Hal};
 use crate::Fault;
 use crate::hal::BufferView;
 use crate::memory::{Buffer, Handle, Kind, Object, Owned, Slot};
@@ -23,9 +23,14 @@ crate::native_table! {
         "gather" => gather,
         "i32_to_string" => number_to_string::<i32>,
         "i64_to_string" => number_to_string::<i64>,
-        "print" => print,
         "tensor_to_string" => tensor_to_string,
         "tensor_to_strings" => tensor_to_strings,
+    }
+}
+
+crate::native_table! {
+    pub(super) fn console_table<'a> for Builtins<'a> as "strings" {
+        "print" => print,
     }
 }
 
@@ -91,8 +96,12 @@ fn concat<'s>(_: &mut Hal, context: Context<'s>, strings: List<'s>) -> Made<'s, 
 }
 
 /// Prints a line. It may end up on a terminal, so control characters are replaced.
-fn print<'s>(hal: &mut Hal, context: Context<'s>, line: Buffer<'s>) -> Result<Poll<()>, Fault> {
-    let Some(console) = &mut hal.console else { return Ok(Poll::Ready(())) };
+fn print<'s>(
+    builtins: &mut Builtins,
+    context: Context<'s>,
+    line: Buffer<'s>,
+) -> Result<Poll<()>, Fault> {
+    let Some(console) = &mut builtins.console else { return Ok(Poll::Ready(())) };
     let (line, done) = (line.span(), context.progress());
     while done.get() < line.len() as u64 {
         let rest = line.slice(done.get(), line.len() as u64 - done.get())?;

@@ -70,7 +70,7 @@ impl<'r, 'a> Call<'r, 'a> {
             // buffer is read. Neither this handle nor a `TensorMut` can leave the thread.
             unsafe { store.borrow(region, bytes) };
         }
-        match inputs::pass(store, &mut natives.hal, export, inputs) {
+        match inputs::pass(store, &mut natives.builtins.hal, export, inputs) {
             Ok(()) => Ok(call),
             Err(fault) => Err(store.explain(fault)),
         }
@@ -150,7 +150,7 @@ fn conclude(runtime: &mut Runtime<'_>) -> Result<Poll<()>, Fault> {
         target_os = "none" => None,
         _ => runtime.recent.as_ref().map(|callee| &callee.export),
     };
-    let hal = &mut runtime.natives.hal;
+    let hal = &mut runtime.natives.builtins.hal;
     hal.wait_for_devices(&runtime.store)?;
     inputs::release(&mut runtime.store, hal)?;
     outputs::prepare(&runtime.store, hal, export)?;
@@ -166,7 +166,7 @@ impl Drop for Call<'_, '_> {
         if runtime.activity == Activity::Calling {
             runtime.store.root(Root::Call).clear();
             // Nobody is left to tell if an input that a global holds finds no room: it turns empty.
-            inputs::release(&mut runtime.store, &mut runtime.natives.hal).ok();
+            inputs::release(&mut runtime.store, &mut runtime.natives.builtins.hal).ok();
             runtime.activity = Activity::Idle;
         }
         runtime.settle();

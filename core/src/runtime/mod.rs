@@ -7,7 +7,7 @@ mod value;
 
 use crate::hal::{Device, no_device, runs};
 use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
-use crate::modules::{Hal, absent_feature};
+use crate::modules::{Builtins, absent_feature};
 use crate::vm::native::NativeModule;
 use crate::vm::{Fiber, Frame, Instance};
 use crate::{Error, Export, Fault, Module, Text, limits, log};
@@ -54,7 +54,7 @@ enum Activity {
 
 #[derive(Default)]
 struct Natives<'a> {
-    hal: Hal<'a>,
+    builtins: Builtins<'a>,
     added: heapless::Vec<&'a mut dyn NativeModule, { limits::NATIVE_MODULES }>,
 }
 
@@ -62,7 +62,7 @@ impl Natives<'_> {
     /// All native modules, in the order that imports are linked against.
     fn all(&mut self) -> heapless::Vec<&mut dyn NativeModule, { limits::NATIVE_MODULES + 1 }> {
         let added = self.added.iter_mut().map(|module| &mut **module as &mut dyn NativeModule);
-        core::iter::once(&mut self.hal as &mut dyn NativeModule).chain(added).collect()
+        core::iter::once(&mut self.builtins as &mut dyn NativeModule).chain(added).collect()
     }
 }
 
@@ -86,7 +86,7 @@ impl<'a> Runtime<'a> {
     fn with(arena: &'a mut [u8], device: Option<&'a mut dyn Device>) -> Self {
         let mut natives = Natives::default();
         if let Some(device) = device {
-            natives.hal.add_device(device);
+            natives.builtins.hal.add_device(device);
         }
         Self {
             store: Store::new(arena),
@@ -101,7 +101,7 @@ impl<'a> Runtime<'a> {
     /// Adds a device for modules loaded from now on. A module takes the first that suits it.
     pub fn add_device(&mut self, device: &'a mut dyn Device) -> Result<(), Error> {
         let too_many = Error::Limit { what: "devices", most: limits::DEVICES };
-        self.natives.hal.add_device(device).then_some(()).ok_or(too_many)
+        self.natives.builtins.hal.add_device(device).then_some(()).ok_or(too_many)
     }
 
     /// Lets modules loaded from now on import the functions of `module`.
@@ -113,13 +113,13 @@ impl<'a> Runtime<'a> {
     /// Sends the tensors that programs trace to `tracer`. Without one they are dropped.
     #[cfg(feature = "messages")]
     pub fn set_tracer(&mut self, tracer: &'a mut dyn crate::Tracer) {
-        self.natives.hal.tracer = Some(tracer);
+        self.natives.builtins.hal.tracer = Some(tracer);
     }
 
     /// Sends what programs print through the `strings` module to `console`.
     #[cfg(feature = "strings")]
     pub fn set_console(&mut self, console: &'a mut (dyn core::fmt::Write + Send)) {
-        self.natives.hal.console = Some(console);
+        self.natives.builtins.console = Some(console);
     }
 
     /// Lets modules loaded from now on read the parameters in `file`. Where several files of one
@@ -130,7 +130,7 @@ impl<'a> Runtime<'a> {
         file: crate::parameters::ParameterFile<'a>,
     ) -> Result<(), Error> {
         let too_many = Error::Limit { what: "parameter files", most: limits::PARAMETER_FILES };
-        let files = &mut self.natives.hal.parameters;
+        let files = &mut self.natives.builtins.parameters;
         files.push(file).map_err(|_| too_many)?;
         self.store.map(Region::parameters(files.len() - 1), file.bytes);
         Ok(())
@@ -219,9 +219,9 @@ impl<'a> Runtime<'a> {
     /// Drops the module and everything else in the arena.
     pub fn unload(&mut self) {
         self.store.reset();
-        self.natives.hal.unload();
+        self.natives.builtins.hal.unload();
         #[cfg(feature = "parameters")]
-        for (index, file) in self.natives.hal.parameters.iter().enumerate() {
+        for (index, file) in self.natives.builtins.parameters.iter().enumerate() {
             self.store.map(Region::parameters(index), file.bytes);
         }
         self.use_file(&[]);
@@ -230,11 +230,6 @@ impl<'a> Runtime<'a> {
 
     fn use_file(&mut self, file: &'a [u8]) {
         self.file = file;
-        #[cfg(feature = "check")]
-        {
-            self.natives.hal.copies_constants = Module::parse(file)
-                .is_ok_and(|module| module.imports().any(|it| it.name.starts_with("check.")));
-        }
         #[cfg(not(target_os = "none"))]
         self.recent.take();
     }
@@ -303,13 +298,13 @@ impl<'a> Runtime<'a> {
         // SAFETY: as the caller promises.
         unsafe { self.store.move_arena(start, most_bytes) }?;
         // Devices know what they keep by its address.
-        self.natives.hal.devices.iter_mut().for_each(|device| device.unload());
+        self.natives.builtins.hal.devices.iter_mut().for_each(|device| device.unload());
         Ok(())
     }
 
     /// A device's own account of the last [`Error::Device`], such as a kernel compiler's log.
     pub fn device_error(&self) -> Option<&(dyn core::error::Error + 'static)> {
-        self.natives.hal.devices.iter().find_map(|device| device.cause())
+        self.natives.builtins.hal.devices.iter().find_map(|device| device.cause())
     }
 
     /// Frees what the last call left.
@@ -322,7 +317,7 @@ impl<'a> Runtime<'a> {
         self.activity = Activity::Idle;
         self.store.root(Root::Call).clear();
         #[cfg(feature = "device-memory")]
-        self.natives.hal.release_unused(&self.store);
+        self.natives.builtins.hal.release_unused(&self.store);
         self.store.sort_free_blocks();
     }
 
@@ -331,14 +326,14 @@ impl<'a> Runtime<'a> {
     fn explain(&mut self, fault: Fault) -> Error {
         let error = self.store.explain(fault);
         #[cfg(not(target_os = "none"))]
-        if let Some((index, given)) = self.natives.hal.refused_input.take()
+        if let Some((index, given)) = self.natives.builtins.hal.refused_input.take()
             && let Some(spec) =
                 self.recent.and_then(|it| it.export.input_specs().nth(index as usize))
             && let Some(refusal) = spec.refusal(index as usize, &given)
         {
             return refusal;
         }
-        let devices = &self.natives.hal.devices;
+        let devices = &self.natives.builtins.hal.devices;
         if cfg!(feature = "messages")
             && let (Activity::Loading, Error::Failed { .. }) = (self.activity, &error)
             && let Ok(module) = Module::parse(self.file)

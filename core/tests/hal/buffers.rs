@@ -45,17 +45,26 @@ fn subspans_share_bytes_and_outlive_their_parent() {
 }
 
 #[test]
-fn subspans_keep_bounds_and_protection() {
+fn a_subspan_of_a_constant_is_a_copy() {
+    gives(
+        "i32, i32",
+        "before = call hal.buffer.load constant, 2, 1
+         part = call hal.buffer.subspan constant, 2, 2; call hal.buffer.store 0xEE, part, 0, 1
+         after = call hal.buffer.load constant, 2, 1; change = sub.i32 after, before
+         stored = call hal.buffer.load part, 0, 1
+         return stored, change",
+        "238, 0",
+    );
+}
+
+#[test]
+fn subspans_keep_bounds() {
     for range in ["9, 0", "4, 5", "-1, 2", "1, -2"] {
         fails(&format!("x = call hal.buffer.subspan a, {range}"), Fault::OutOfBounds);
     }
     fails(
         "part = call hal.buffer.subspan a, 2, 2; x = call hal.buffer.load part, 2, 1",
         Fault::OutOfBounds,
-    );
-    fails(
-        "part = call hal.buffer.subspan constant, 2, 2; call hal.buffer.store 1, part, 0, 1",
-        Fault::ReadOnly,
     );
 }
 

@@ -16,7 +16,7 @@ use crate::abi::{
 use crate::error::Failure;
 use crate::executable::Executable;
 use crate::library::Library;
-use crate::stand_ins::StandIns;
+use crate::stand_in::StandIn;
 use crate::{Error, Import};
 
 /// The fuel that each workgroup costs. Machine code cannot count its own work, or pause inside it.
@@ -59,9 +59,13 @@ pub(crate) fn run<'s>(
     }
     let mut bindings = [MaybeUninit::<*mut u8>::uninit(); MOST_BINDINGS];
     let mut binding_lengths = [MaybeUninit::<usize>::uninit(); MOST_BINDINGS];
-    let mut stand_ins = StandIns::default();
+    let mut stand_in = None;
     for (index, range) in ranges.enumerate() {
-        let span = stand_ins.bind(range?, index + 1 == binding_count)?;
+        let range = range?;
+        let mut span = range.span()?;
+        if !span.is_writable() && index + 1 == binding_count {
+            span = stand_in.insert(StandIn::new(range)?).span();
+        }
         bindings[index].write(span.as_ptr());
         binding_lengths[index].write(span.len());
     }
@@ -112,7 +116,7 @@ pub(crate) fn run<'s>(
         }
         _ => grid.run(0, first..first + count),
     }
-    stand_ins.check_unchanged()?;
+    stand_in.as_ref().map_or(Ok(()), StandIn::check_unchanged)?;
     *next += count;
     store.fuel().spend(u64::from(count) * u64::from(WORKGROUP_FUEL));
     match grid.status.into_inner() {

@@ -41,7 +41,7 @@ mod image;
 mod library;
 mod loader;
 mod processor;
-mod stand_ins;
+mod stand_in;
 
 pub use abi::{Import, ImportFunction, Query};
 pub use device::{Cpu, Observer};

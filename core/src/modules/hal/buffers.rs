@@ -33,15 +33,7 @@ pub fn import<'s>(
     _: Placement,
     (source, offset, length): (Buffer<'s>, u64, u64),
 ) -> NewBuffer<'s> {
-    let source = BufferRange::whole(source).part(offset, length)?;
-    #[cfg(feature = "check")]
-    if hal.copies_constants {
-        let store = crate::memory::Handle::object(allocator).store();
-        let copy = hal.allocate(store, allocator.device(), source.len())?;
-        hal.write(source.span()?, BufferRange::whole(copy.bytes()))?;
-        return Ok(copy);
-    }
-    hal.import(allocator.device(), source)
+    hal.import(allocator.device(), BufferRange::whole(source).part(offset, length)?)
 }
 
 pub fn file_from_memory<'s>(
@@ -82,14 +74,18 @@ pub fn is_terminal(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<i32, Fa
     Ok((buffer.bytes().preserve(0) == 0).into())
 }
 
+/// A part of a constant is a writable copy. The compiler folds the range of any other constant into
+/// offsets, but cuts a `util.unfoldable_constant` out in each call, and may update it in place.
 pub fn subspan<'s>(
-    _: &mut Hal,
+    hal: &mut Hal,
     _: Context<'s>,
     (buffer, offset, length): (HalBuffer<'s>, u64, u64),
 ) -> NewBuffer<'s> {
-    let part = buffer.range(offset, length)?.share(Kind::HAL_BUFFER)?;
-    part.mark_as_subspan();
-    Ok(part.assume())
+    let (part, whole) = (buffer.range(offset, length)?, buffer.bytes());
+    if whole.is_writable() || whole.is_read_only_input() {
+        return Ok(part.share(Kind::HAL_BUFFER)?.assume());
+    }
+    hal.duplicate(part)
 }
 
 pub fn length(_: &mut Hal, _: Context, buffer: HalBuffer) -> Result<u64, Fault> {

@@ -32,16 +32,6 @@ pub(crate) struct Hal<'a> {
     /// The position and type of the input that the function has just refused.
     #[cfg(not(target_os = "none"))]
     pub refused_input: Option<(u32, crate::TensorType)>,
-    #[cfg(feature = "parameters")]
-    pub parameters:
-        heapless::Vec<crate::parameters::ParameterFile<'a>, { limits::PARAMETER_FILES }>,
-    /// Whether the module is a test. The compiler updates `util.unfoldable_constant`, which tests
-    /// take their inputs from, in place, so their constants are copied to writable memory.
-    #[cfg(feature = "check")]
-    pub copies_constants: bool,
-    /// Where programs print.
-    #[cfg(feature = "strings")]
-    pub console: Option<&'a mut (dyn core::fmt::Write + Send)>,
 }
 
 impl<'a> Hal<'a> {

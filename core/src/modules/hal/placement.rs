@@ -71,6 +71,21 @@ impl Hal<'_> {
         Ok(copy.assume())
     }
 
+    /// A writable copy of `source`, in the same memory.
+    pub fn duplicate<'s>(&mut self, source: BufferRange<'s>) -> NewBuffer<'s> {
+        let store = source.parts().0.object().store();
+        #[cfg(feature = "device-memory")]
+        if let Some((device, ..)) = source.parts().0.device_place() {
+            let on_host = self.copy_to_host(source, Kind::PRIVATE)?;
+            let copy = self.allocate_on_device(store, device, source.len())?;
+            self.write(on_host.span(), BufferRange::whole(copy.bytes()))?;
+            return Ok(copy);
+        }
+        let copy = Buffer::aligned(store, Kind::HAL_BUFFER, source.len(), self.alignment())?;
+        self.read(source, copy.span())?;
+        Ok(copy.assume())
+    }
+
     /// A copy of `source`, wherever that is, in the arena.
     pub fn copy_to_host<'s>(
         &mut self,

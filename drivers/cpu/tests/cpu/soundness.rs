@@ -10,18 +10,31 @@ use yuree_cpu::{Cpu, HostLoader};
 use crate::support::{call, host, refusal, vector, with_module};
 
 #[test]
-fn a_kernel_cannot_write_to_a_constant() {
+fn a_constant_that_is_updated_in_place_starts_afresh_in_each_call() {
     let aligned = yuree_core::include_module!("../fixtures/unfoldable.vmfb");
     for module in [aligned, &[&[0], aligned].concat()[1..]] {
         with_module(&mut host(), module, |runtime| {
-            let square = Tensor::new(&[2, 2], &[1.0f32; 4]).unwrap().into();
-            for (function, input) in [("accumulate", square), ("sort_by_keys", vector(&[1.0; 4]))] {
-                let error = runtime.call(function, &[input]).unwrap_err();
-                assert_eq!(error, Error::Fault(Fault::ReadOnly), "{function}");
+            for _ in 0..2 {
+                let square = Tensor::new(&[2, 2], &[1.0f32; 4]).unwrap().into();
+                let sums = runtime.call("accumulate", &[square]).unwrap();
+                assert_eq!(sums.slice::<f32>(0).unwrap(), [5.0, 3.0, 6.0, 4.0]);
+                let values = vector(&[30.0, 10.0, 40.0, 20.0]);
+                let sorted = runtime.call("sort_by_keys", &[values]).unwrap();
+                assert_eq!(sorted.slice::<f32>(1).unwrap(), [10.0, 20.0, 30.0, 40.0]);
+                assert_eq!(call(runtime, "offset", &[1.0; 4]), [6.0, 7.0, 8.0, 9.0]);
             }
-            assert_eq!(call(runtime, "offset", &[1.0; 4]), [6.0, 7.0, 8.0, 9.0]);
         });
     }
+}
+
+#[test]
+fn a_kernel_cannot_write_to_the_module() {
+    let module = yuree_core::include_module!("../fixtures/sole_constant.vmfb");
+    with_module(&mut host(), module, |runtime| {
+        let square = Tensor::new(&[4, 4], &[1.0f32; 16]).unwrap().into();
+        let error = runtime.call("accumulate", &[square]).unwrap_err();
+        assert_eq!(error, Error::Fault(Fault::ReadOnly));
+    });
 }
 
 #[test]
