@@ -10,10 +10,11 @@ use yuree_gpu::{Backend, Kernel, Place, Plan};
 use crate::Error;
 use crate::api::*;
 use crate::context::{Context, Owned};
+use crate::graph::Graph;
 use crate::kernels::Kernels;
 use crate::library::Library;
 use crate::staging::Staging;
-use crate::stream::{Graph, Stream};
+use crate::stream::Stream;
 
 /// The CUDA half of a [`CudaDevice`](crate::CudaDevice).
 pub struct CudaBackend {
@@ -96,11 +97,12 @@ impl Backend for CudaBackend {
     }
 
     fn record(&mut self, plan: &Plan) -> Result<Graph, Error> {
-        self.stream.capture(&self.kernels, plan)
+        Graph::new(&self.context, &self.kernels, plan)
     }
 
     fn replay(&mut self, graph: &Graph) -> Result<(), Error> {
-        self.stream.launch(graph)
+        // SAFETY: a graph is dropped before any memory or kernel that it uses is freed.
+        self.stream.queue(|api, stream| unsafe { api.cuGraphLaunch(graph.0.raw, stream) })
     }
 
     fn wait(&mut self) -> Result<(), Error> {

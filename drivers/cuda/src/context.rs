@@ -12,7 +12,7 @@ use crate::library::Library;
 pub struct Context {
     library: Arc<Library>,
     device: CUdevice,
-    raw: CUcontext,
+    pub raw: CUcontext,
 }
 
 impl Context {
@@ -43,7 +43,7 @@ impl Context {
         self.enter(|api| Ok(self.own(output(|raw| create(api, raw))?, destroy)))
     }
 
-    pub fn own<T: Copy>(self: &Arc<Self>, raw: T, destroy: Destroy<T>) -> Owned<T> {
+    fn own<T: Copy>(self: &Arc<Self>, raw: T, destroy: Destroy<T>) -> Owned<T> {
         Owned { raw, destroy, context: self.clone() }
     }
 }

@@ -45,6 +45,11 @@ impl Cuda {
         (0..library.device_count).map(|index| library.description(index)).collect()
     }
 
+    /// What to compile for, such as `sm_75`, for the GPU at position `index` of that list.
+    pub fn architecture(&mut self, index: usize) -> Result<String, Error> {
+        self.library()?.architecture(index)
+    }
+
     /// The device at position `index` of that list.
     pub fn device(&mut self, index: usize) -> Result<CudaDevice, Error> {
         CudaBackend::new(self.library()?, index).map(CudaDevice::new)

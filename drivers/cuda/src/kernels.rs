@@ -1,4 +1,4 @@
-//! Has the driver compile PTX, and launches what comes of it.
+//! Has the driver compile PTX, and lays out the arguments of what comes of it.
 
 #![allow(unsafe_code)]
 
@@ -56,14 +56,14 @@ impl Kernels {
         self.modules.clear();
     }
 
-    /// The context must be current.
-    pub fn launch(
+    /// Gives `work` all that CUDA needs to launch a kernel. The compiler's kernels take an address for
+    /// each binding and then a word for each constant.
+    pub fn with_arguments<T>(
         &self,
-        api: &Api,
-        stream: CUstream,
         plan: &Plan,
         launch: &Launch,
-    ) -> Result<(), Error> {
+        work: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS_v1) -> T,
+    ) -> T {
         let Function { raw, block: [width, height, depth], shared_bytes } =
             self.functions[launch.kernel];
         let ([x, y, z], (bindings, constants)) = (launch.workgroups, plan.arguments(launch));
@@ -73,24 +73,18 @@ impl Kernels {
             .chain(constants.iter().map(pointer_to))
             .chain([ptr::null_mut()])
             .collect();
-        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: the compiler's kernels take an address for each binding and then a word for each
-        // constant. The call only reads these, and copies them before it returns.
-        unsafe {
-            api.cuLaunchKernel(
-                raw,
-                x,
-                y,
-                z,
-                width,
-                height,
-                depth,
-                shared_bytes,
-                stream,
-                parameters,
-                extra,
-            )
-        }
+        work(&CUDA_KERNEL_NODE_PARAMS_v1 {
+            func: raw,
+            gridDimX: x,
+            gridDimY: y,
+            gridDimZ: z,
+            blockDimX: width,
+            blockDimY: height,
+            blockDimZ: depth,
+            sharedMemBytes: shared_bytes,
+            kernelParams: parameters.as_mut_ptr(),
+            extra: ptr::null_mut(),
+        })
     }
 
     fn function(&self, api: &Api, module: CUmodule, export: &Export) -> Result<Function, Error> {

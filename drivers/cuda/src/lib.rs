@@ -23,6 +23,7 @@ mod context;
 mod driver;
 mod error;
 mod format;
+mod graph;
 mod kernels;
 mod library;
 mod staging;

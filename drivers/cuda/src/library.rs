@@ -78,9 +78,14 @@ impl Library {
             self.api.cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int - 1, device)?;
             output(|bytes| self.api.cuDeviceTotalMem(bytes, device))?
         };
+        Ok(format!("{}, {}, {} MiB", text_in(&name), self.architecture(index)?, bytes >> 20))
+    }
+
+    pub fn architecture(&self, index: usize) -> Result<String, Error> {
+        let device = self.device(index)?;
         let major = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        Ok(format!("{}, sm_{major}{minor}, {} MiB", text_in(&name), bytes >> 20))
+        Ok(format!("sm_{major}{minor}"))
     }
 }
 

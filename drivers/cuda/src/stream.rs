@@ -1,4 +1,4 @@
-//! The stream that all work goes through, and the graphs that are captured from it.
+//! The stream that all work goes through.
 
 #![allow(unsafe_code)]
 
@@ -16,9 +16,6 @@ pub struct Stream {
     /// Whether anything may have been queued since the last wait.
     is_busy: bool,
 }
-
-/// A plan as a CUDA graph, which costs one launch however many kernels it has.
-pub struct Graph(Owned<CUgraphExec>);
 
 impl Stream {
     pub fn new(context: &Arc<Context>) -> Result<Self, Error> {
@@ -40,30 +37,9 @@ impl Stream {
         self.queue(|api, stream| issue(api, stream, kernels, plan))
     }
 
-    pub fn capture(&mut self, kernels: &Kernels, plan: &Plan) -> Result<Graph, Error> {
-        let (context, stream) = (&self.handle.context, self.handle.raw);
-        let graph = context.enter(|api| {
-            // SAFETY: the stream is not capturing. In this mode other threads' calls are unaffected.
-            unsafe { api.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL) }?;
-            let issued = issue(api, stream, kernels, plan);
-            // SAFETY: the capture began on this thread. It must be ended even if a step failed.
-            let ended = output(|graph| unsafe { api.cuStreamEndCapture(stream, graph) });
-            issued.and(ended.map(|graph| context.own(graph, Api::cuGraphDestroy)))
-        })?;
-        // SAFETY: the graph is complete. What is made from it does not need it afterwards.
-        let instantiate =
-            |api: &Api, it| unsafe { api.cuGraphInstantiateWithFlags(it, graph.raw, 0) };
-        context.create(instantiate, Api::cuGraphExecDestroy).map(Graph)
-    }
-
-    pub fn launch(&mut self, graph: &Graph) -> Result<(), Error> {
-        // SAFETY: a graph is dropped before any memory or kernel that it uses is freed.
-        self.queue(|api, stream| unsafe { api.cuGraphLaunch(graph.0.raw, stream) })
-    }
-
     pub fn wait(&mut self) -> Result<(), Error> {
         if self.is_busy {
-            // SAFETY: the stream is not capturing.
+            // SAFETY: the stream is alive, and its context current.
             self.queue(|api, stream| unsafe { api.cuStreamSynchronize(stream) })?;
             self.is_busy = false;
         }
@@ -84,7 +60,7 @@ pub fn address(place: Place) -> CUdeviceptr {
 
 fn issue(api: &Api, stream: CUstream, kernels: &Kernels, plan: &Plan) -> Result<(), Error> {
     // SAFETY: the context is current, and each range is inside a live block. A fill's is aligned
-    // to 4 bytes, and a copy's two do not overlap.
+    // to 4 bytes, and a copy's two do not overlap. A launch copies its arguments before it returns.
     plan.steps().iter().try_for_each(|step| unsafe {
         match *step {
             Step::Byte { target, value } => api.cuMemsetD8Async(address(target), value, 1, stream),
@@ -95,7 +71,21 @@ fn issue(api: &Api, stream: CUstream, kernels: &Kernels, plan: &Plan) -> Result<
                 let bytes = source.length as usize;
                 api.cuMemcpyDtoDAsync(address(target), address(source), bytes, stream)
             }
-            Step::Launch(ref launch) => kernels.launch(api, stream, plan, launch),
+            Step::Launch(ref launch) => kernels.with_arguments(plan, launch, |it| {
+                api.cuLaunchKernel(
+                    it.func,
+                    it.gridDimX,
+                    it.gridDimY,
+                    it.gridDimZ,
+                    it.blockDimX,
+                    it.blockDimY,
+                    it.blockDimZ,
+                    it.sharedMemBytes,
+                    stream,
+                    it.kernelParams,
+                    it.extra,
+                )
+            }),
         }
     })
 }

@@ -6,12 +6,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::Mutex;
 use std::thread;
 
+use crate::nodes::{CopyNode, FillNode, KernelNode};
 use crate::ptx::{self, Parameter};
 use crate::state::Refusal::{Fails, Forbidden};
 use crate::state::*;
 use crate::work::{End, Launch, Work};
 
-const CONTEXT: usize = 0xC0DE;
 /// What new memory holds, since the real library does not clear it.
 const JUNK: u8 = 0xCD;
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
@@ -41,6 +41,9 @@ exports! { state;
     Nothing cuDriverGetVersion(version: *mut i32) { *version = state.version }
     Nothing cuInit(flags: u32) {
         require(flags == 0, "the flags must be 0")?;
+        if let Ok(number) = std::env::var(crate::ARCHITECTURE) {
+            state.architecture = number.parse().or(Err(Forbidden("the architecture is no number")))?;
+        }
         state.is_initialised = state.devices != 0;
         state.is_initialised.then_some(()).ok_or(Fails(NO_DEVICE))?
     }
@@ -145,16 +148,12 @@ exports! { state;
         function: usize, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
         shared_bytes: u32, stream: usize, parameters: *mut *mut c_void, extra: usize
     ) {
-        require(extra == 0 && !parameters.is_null(), "the double takes only a list of parameters")?;
-        let Some(Object::Function { entry, .. }) = state.objects.get(&function) else {
-            return Err(Forbidden("no such function is alive"));
-        };
         let (grid, block) = ([x, y, z], [width, height, depth]);
-        let parameters = read_parameters(&entry.parameters, parameters)?;
-        let launch = Launch { name: entry.name.clone(), grid, block, shared_bytes, parameters };
-        state.enqueue(stream, Work::Launch { function, launch })?
+        let kernel = KernelNode { function, grid, block, shared_bytes, parameters, extra };
+        state.enqueue(stream, launch(state, &kernel)?)?
     }
 
+    Context cuCtxSynchronize() { state.synchronise()? }
     NoCapture cuStreamCreate(stream: *mut usize, flags: u32) { *stream = state.add(Object::Stream) }
     NoCapture cuStreamDestroy_v2(stream: usize) {
         state.remove(stream, |it| matches!(it, Object::Stream))?
@@ -183,11 +182,35 @@ exports! { state;
 
     NoCapture cuStreamBeginCapture_v2(stream: usize, mode: i32) {
         state.require_stream(stream)?;
-        state.capture = Some(Vec::new())
+        (state.capture, state.is_capture_broken) = (Some(Vec::new()), false)
     }
     Context cuStreamEndCapture(stream: usize, graph: *mut usize) {
         let captured = state.capture.take().ok_or(Forbidden("the stream is not capturing"))?;
-        *graph = if state.is_failing() { 0 } else { state.add(Object::Graph(captured)) }
+        (!state.is_capture_broken).then_some(()).ok_or(Fails(STREAM_CAPTURE_INVALIDATED))?;
+        *graph = state.add(Object::Graph(captured))
+    }
+    Initialised cuGraphCreate(graph: *mut usize, flags: u32) {
+        require(flags == 0, "the flags must be 0")?;
+        *graph = state.add(Object::Graph(Vec::new()))
+    }
+    Context cuGraphAddKernelNode(
+        node: *mut usize, graph: usize, after: *const usize, count: usize, kernel: *const KernelNode
+    ) {
+        *node = state.add_node(graph, nodes(after, count), launch(state, &*kernel)?)?
+    }
+    Context cuGraphAddMemcpyNode(
+        node: *mut usize, graph: usize, after: *const usize, count: usize, copy: *const CopyNode,
+        context: usize
+    ) {
+        require(context == CONTEXT, "no such context is alive")?;
+        *node = state.add_node(graph, nodes(after, count), (*copy).work()?)?
+    }
+    Context cuGraphAddMemsetNode(
+        node: *mut usize, graph: usize, after: *const usize, count: usize, fill: *const FillNode,
+        context: usize
+    ) {
+        require(context == CONTEXT, "no such context is alive")?;
+        *node = state.add_node(graph, nodes(after, count), (*fill).work()?)?
     }
     NoCapture cuGraphDestroy(graph: usize) {
         state.remove(graph, |it| matches!(it, Object::Graph(_)))?
@@ -230,6 +253,23 @@ unsafe extern "system" fn cuGetErrorString(code: Code, text: *mut *const c_char)
 
 fn on_device(address: u64) -> End {
     End::Device(address as usize)
+}
+
+unsafe fn nodes<'n>(first: *const usize, count: usize) -> &'n [usize] {
+    // SAFETY: the caller's list has `count` nodes, and may be null if that is 0.
+    if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count) } }
+}
+
+unsafe fn launch(state: &State, kernel: &KernelNode) -> Outcome<Work> {
+    let KernelNode { function, grid, block, shared_bytes, parameters, extra } = *kernel;
+    require(extra == 0 && !parameters.is_null(), "the double takes only a list of parameters")?;
+    let Some(Object::Function { entry, .. }) = state.objects.get(&function) else {
+        return Err(Forbidden("no such function is alive"));
+    };
+    // SAFETY: the caller's list is as `cuda.h` asks.
+    let parameters = unsafe { read_parameters(&entry.parameters, parameters) }?;
+    let launch = Launch { name: entry.name.clone(), grid, block, shared_bytes, parameters };
+    Ok(Work::Launch { function, launch })
 }
 
 /// The real library reads as many as the PTX declares. Yuree ends its list with a null, which lets

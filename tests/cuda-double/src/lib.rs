@@ -5,6 +5,7 @@
 //! refuses, and notes as a violation.
 
 mod exports;
+mod nodes;
 mod ptx;
 mod state;
 mod work;
@@ -15,6 +16,9 @@ use std::{env, fs};
 
 pub use state::{Code, State};
 pub use work::Launch;
+
+/// The variable that sets [`State::architecture`], for a library that another process loads.
+pub const ARCHITECTURE: &str = "YUREE_DOUBLE_ARCHITECTURE";
 
 type Visit = fn(&mut dyn FnMut(&mut State));
 

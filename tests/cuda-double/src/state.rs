@@ -15,6 +15,10 @@ pub const NO_DEVICE: Code = 100;
 pub const INVALID_PTX: Code = 218;
 pub const NOT_FOUND: Code = 500;
 pub const ILLEGAL_ADDRESS: Code = 700;
+pub const STREAM_CAPTURE_UNSUPPORTED: Code = 900;
+pub const STREAM_CAPTURE_INVALIDATED: Code = 901;
+
+pub const CONTEXT: usize = 0xC0DE;
 
 /// Why a call fails.
 pub enum Refusal {
@@ -65,6 +69,8 @@ pub struct State {
     pub failure_of: Option<(&'static str, Code)>,
     /// Makes the next kernel fault, after which all calls in the context fail, as on a real GPU.
     pub kernel_faults: bool,
+    /// Acts as if another thread synchronised the device before each call.
+    pub application_synchronises: bool,
     /// The name of each call so far.
     pub calls: Vec<&'static str>,
     /// Each kernel that the stream has got to.
@@ -83,6 +89,7 @@ pub struct State {
     /// How much work has left the queue.
     pub(crate) done: usize,
     pub(crate) capture: Option<Vec<Work>>,
+    pub(crate) is_capture_broken: bool,
     /// What was still alive when the context was released.
     pub(crate) abandoned: Vec<String>,
 }
@@ -98,6 +105,7 @@ impl State {
         failure: None,
         failure_of: None,
         kernel_faults: false,
+        application_synchronises: false,
         calls: Vec::new(),
         launches: Vec::new(),
         violations: Vec::new(),
@@ -111,6 +119,7 @@ impl State {
         queued: VecDeque::new(),
         done: 0,
         capture: None,
+        is_capture_broken: false,
         abandoned: Vec::new(),
     };
 
@@ -149,6 +158,9 @@ impl State {
         needs: Needs,
         work: impl FnOnce(&mut Self) -> Outcome,
     ) -> Code {
+        if self.application_synchronises && self.synchronise().is_err() {
+            self.violations.push(format!("{name}: the application could not synchronise"));
+        }
         if let Some((_, code)) = self.failure_of.take_if(|(function, _)| *function == name) {
             self.failure = Some((self.calls.len(), code));
         }
@@ -156,8 +168,7 @@ impl State {
         self.calls.push(name);
         let sticky = (self.has_faulted && needs >= Needs::Context).then_some(ILLEGAL_ADDRESS);
         // A call that ends something has no second try, so it takes effect even as it fails.
-        let ends =
-            ["Destroy", "Free", "Unload", "Release", "Pop", "EndCapture", "StreamSynchronize"];
+        let ends = ["Destroy", "Free", "Unload", "Release", "Pop", "StreamSynchronize"];
         let failure = injected.or(sticky);
         if let Some(code) = failure.filter(|_| !ends.iter().any(|word| name.contains(word))) {
             return code;
@@ -173,9 +184,13 @@ impl State {
         failure.unwrap_or(code)
     }
 
-    /// Whether the call in progress is going to report a failure.
-    pub(crate) fn is_failing(&self) -> bool {
-        self.has_faulted || self.failure.is_some_and(|(at, _)| at + 1 == self.calls.len())
+    /// Waits for the whole device. During a capture, in any mode, that fails and breaks the capture.
+    pub(crate) fn synchronise(&mut self) -> Outcome {
+        if self.capture.is_some() {
+            self.is_capture_broken = true;
+            return Err(Refusal::Fails(STREAM_CAPTURE_UNSUPPORTED));
+        }
+        self.advance_to(usize::MAX)
     }
 
     fn admit(&self, needs: Needs) -> Outcome {

@@ -14,13 +14,23 @@ const PACKAGE: &str = "nvidia-cuda-runtime-cu12==12.9.79";
 pub struct Declared {
     pub numbers: &'static [(&'static str, &'static str)],
     pub handles: &'static [(&'static str, usize)],
+    pub structures: &'static [Structure],
     pub constants: &'static [(&'static str, i64)],
     pub functions: &'static [Function],
+}
+
+pub struct Structure {
+    pub name: &'static str,
+    pub size: usize,
+    /// The name, type and offset of each.
+    pub fields: &'static [(&'static str, &'static str, usize)],
 }
 
 pub struct Function {
     pub name: &'static str,
     pub symbol: &'static str,
+    /// If the header gives the name to a later version, the type of a pointer to this one.
+    pub old_type: &'static str,
     pub arguments: &'static [&'static str],
 }
 
@@ -41,7 +51,12 @@ fn declarations_match_the_header() {
     };
     let source = assertions();
     assert_eq!(compile(&source), (true, String::new()));
-    for (right, wrong) in [("cuMemAlloc_v2", "cuMemAlloc"), ("size_t, CUstream", "int, CUstream")] {
+    for (right, wrong) in [
+        ("cuMemAlloc_v2", "cuMemAlloc"),
+        ("size_t, CUstream", "int, CUstream"),
+        (", pitch)", ", width)"),
+        ("_v10000", "_v12000"),
+    ] {
         assert!(!compile(&source.replace(right, wrong)).0, "{wrong} went unnoticed");
     }
 }
@@ -60,7 +75,7 @@ fn fetch_header(tools: &Path) -> PathBuf {
 
 fn assertions() -> String {
     let mut source = String::from(
-        "#include <cuda.h>\n#define TEXT(name) #name\n#define SYMBOL(name) TEXT(name)\n",
+        "#include <cudaTypedefs.h>\n#define TEXT(name) #name\n#define SYMBOL(name) TEXT(name)\n",
     );
     let mut require = |condition: String| {
         writeln!(source, "_Static_assert({condition}, {condition:?});").unwrap();
@@ -74,10 +89,22 @@ fn assertions() -> String {
     for (name, value) in DECLARED.constants {
         require(format!("{name} == {value}"));
     }
-    for Function { name, symbol, arguments } in DECLARED.functions {
+    let same = |one: &str, other: &str| format!("__builtin_types_compatible_p({one}, {other})");
+    for Structure { name, size, fields } in DECLARED.structures {
+        require(format!("sizeof({name}) == {size}"));
+        for (field, its_type, offset) in *fields {
+            require(format!("__builtin_offsetof({name}, {field}) == {offset}"));
+            require(same(&format!("__typeof__((({name} *)0)->{field})"), &in_c(its_type)));
+        }
+    }
+    for Function { name, symbol, old_type, arguments } in DECLARED.functions {
         let arguments = Vec::from_iter(arguments.iter().map(|it| in_c(it))).join(", ");
-        require(format!("__builtin_strcmp(SYMBOL({name}), \"{symbol}\") == 0"));
-        require(format!("__builtin_types_compatible_p(__typeof__({name}), CUresult({arguments}))"));
+        if old_type.is_empty() {
+            require(format!("__builtin_strcmp(SYMBOL({name}), \"{symbol}\") == 0"));
+            require(same(&format!("__typeof__({name})"), &format!("CUresult({arguments})")));
+        } else {
+            require(same(old_type, &format!("CUresult (*)({arguments})")));
+        }
     }
     source
 }

@@ -1,4 +1,4 @@
-//! All of the CUDA driver API that is used, named as in NVIDIA's `cuda.h`. It has no structures.
+//! All of the CUDA driver API that is used, named as in NVIDIA's `cuda.h`.
 
 #![allow(unsafe_code, non_camel_case_types, non_snake_case)]
 
@@ -15,8 +15,11 @@ macro_rules! api {
     (
         numbers { $($number:ident = $representation:ty;)* }
         handles { $($handle:ident)* }
+        structures { $($structure:ident { $($field:ident: $field_type:ty,)* })* }
         constants { $($constant:ident: $constant_type:ty = $value:literal;)* }
-        functions { $($function:ident $($version:ident)? ($($argument:ident: $type:ty),*);)* }
+        functions {$(
+            $function:ident $($version:ident)? ($($argument:ident: $type:ty),*) $(as $old:ident)?;
+        )*}
     ) => {
         $(pub type $number = $representation;)*
         $(pub const $constant: $constant_type = $value;)*
@@ -24,6 +27,11 @@ macro_rules! api {
             #[derive(Clone, Copy, Default)]
             #[repr(transparent)]
             pub struct $handle(pub usize);
+        )*
+        $(
+            #[derive(Default)]
+            #[repr(C)]
+            pub struct $structure { $(pub $field: $field_type,)* }
         )*
 
         /// The functions of a library that stays loaded. Each is as unsafe as NVIDIA documents.
@@ -58,10 +66,20 @@ macro_rules! api {
         const DECLARED: header::Declared = header::Declared {
             numbers: &[$((stringify!($number), stringify!($representation))),*],
             handles: &[$((stringify!($handle), size_of::<$handle>())),*],
+            structures: &[$(header::Structure {
+                name: stringify!($structure),
+                size: size_of::<$structure>(),
+                fields: &[$((
+                    stringify!($field),
+                    stringify!($field_type),
+                    std::mem::offset_of!($structure, $field),
+                )),*],
+            }),*],
             constants: &[$((stringify!($constant), $value)),*],
             functions: &[$(header::Function {
                 name: stringify!($function),
                 symbol: concat!(stringify!($function) $(, stringify!($version))?),
+                old_type: concat!($(stringify!($old))?),
                 arguments: &[$(stringify!($type)),*],
             }),*],
         };
@@ -75,10 +93,30 @@ api! {
         CUdeviceptr = u64;
         CUfunction_attribute = c_int;
         CUjit_option = c_int;
+        CUmemorytype = c_int;
         CUresult = c_int;
-        CUstreamCaptureMode = c_int;
     }
-    handles { CUcontext CUevent CUfunction CUgraph CUgraphExec CUmodule CUstream }
+    handles { CUarray CUcontext CUevent CUfunction CUgraph CUgraphExec CUgraphNode CUmodule CUstream }
+    structures {
+        CUDA_KERNEL_NODE_PARAMS_v1 {
+            func: CUfunction, gridDimX: c_uint, gridDimY: c_uint, gridDimZ: c_uint,
+            blockDimX: c_uint, blockDimY: c_uint, blockDimZ: c_uint, sharedMemBytes: c_uint,
+            kernelParams: *mut *mut c_void, extra: *mut *mut c_void,
+        }
+        CUDA_MEMCPY3D {
+            srcXInBytes: usize, srcY: usize, srcZ: usize, srcLOD: usize,
+            srcMemoryType: CUmemorytype, srcHost: *const c_void, srcDevice: CUdeviceptr,
+            srcArray: CUarray, reserved0: *mut c_void, srcPitch: usize, srcHeight: usize,
+            dstXInBytes: usize, dstY: usize, dstZ: usize, dstLOD: usize,
+            dstMemoryType: CUmemorytype, dstHost: *mut c_void, dstDevice: CUdeviceptr,
+            dstArray: CUarray, reserved1: *mut c_void, dstPitch: usize, dstHeight: usize,
+            WidthInBytes: usize, Height: usize, Depth: usize,
+        }
+        CUDA_MEMSET_NODE_PARAMS {
+            dst: CUdeviceptr, pitch: usize, value: c_uint, elementSize: c_uint,
+            width: usize, height: usize,
+        }
+    }
     constants {
         CUDA_SUCCESS: CUresult = 0;
         CUDA_ERROR_OUT_OF_MEMORY: CUresult = 2;
@@ -93,7 +131,7 @@ api! {
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: CUfunction_attribute = 8;
         CU_JIT_ERROR_LOG_BUFFER: CUjit_option = 5;
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: CUjit_option = 6;
-        CU_STREAM_CAPTURE_MODE_THREAD_LOCAL: CUstreamCaptureMode = 1;
+        CU_MEMORYTYPE_DEVICE: CUmemorytype = 2;
         CU_STREAM_NON_BLOCKING: c_uint = 1;
     }
     functions {
@@ -143,8 +181,20 @@ api! {
         cuEventRecord(event: CUevent, stream: CUstream);
         cuEventSynchronize(event: CUevent);
 
-        cuStreamBeginCapture _v2(stream: CUstream, mode: CUstreamCaptureMode);
-        cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+        cuGraphCreate(graph: *mut CUgraph, flags: c_uint);
+        // The `_v2` that the header now means by this name needs CUDA 12.
+        cuGraphAddKernelNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            kernel: *const CUDA_KERNEL_NODE_PARAMS_v1
+        ) as PFN_cuGraphAddKernelNode_v10000;
+        cuGraphAddMemcpyNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            copy: *const CUDA_MEMCPY3D, context: CUcontext
+        );
+        cuGraphAddMemsetNode(
+            node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize,
+            fill: *const CUDA_MEMSET_NODE_PARAMS, context: CUcontext
+        );
         cuGraphDestroy(graph: CUgraph);
         cuGraphInstantiateWithFlags(runnable: *mut CUgraphExec, graph: CUgraph, flags: u64);
         cuGraphExecDestroy(runnable: CUgraphExec);

@@ -47,7 +47,7 @@ fn any_failure_is_an_error_and_leaks_nothing() {
     double.assert_clean();
     let calls = double.with(|state| state.calls.clone());
     // All that the driver resolves, but for the two that describe errors.
-    assert_eq!(BTreeSet::from_iter(&calls).len(), 38);
+    assert_eq!(BTreeSet::from_iter(&calls).len(), 40);
 
     for (at, call) in calls.iter().enumerate() {
         double.with(|state| {
@@ -80,7 +80,8 @@ fn any_failure_is_an_error_and_leaks_nothing() {
 fn a_runtime_works_again_after_a_failure() {
     let double = Double::new();
     with_runtime(&double, MODULE, |runtime| {
-        for (size, function) in (2..).zip(["cuLaunchKernel", "cuStreamEndCapture", "cuGraphLaunch"])
+        for (size, function) in
+            (2..).zip(["cuLaunchKernel", "cuGraphAddKernelNode", "cuGraphLaunch"])
         {
             double.with(|state| state.failure_of = Some((function, UNKNOWN)));
             let failures = (0..4).filter(|_| multiply(runtime, [size, 2, 2]).is_err()).count();

@@ -14,6 +14,7 @@ fn devices_are_listed_and_opened_by_number() {
     let expected = ["Test double 0, sm_90, 256 MiB", "Test double 1, sm_90, 256 MiB"];
     assert_eq!(cuda.list().unwrap(), expected);
     assert_eq!(double.with(|state| state.count("cuDevicePrimaryCtxRetain")), 0);
+    assert_eq!(cuda.architecture(1).unwrap(), "sm_90");
     assert!(cuda.device(1).is_ok());
     assert_eq!(
         cuda.device(2).err(),

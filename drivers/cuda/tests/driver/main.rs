@@ -7,6 +7,7 @@ mod failures;
 mod launches;
 mod loading;
 mod memory;
+mod other_threads;
 
 use yuree_core::{Error, Runtime, Tensor};
 use yuree_cuda::Cuda;
