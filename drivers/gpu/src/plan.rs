@@ -73,7 +73,7 @@ pub enum Step {
 pub struct Launch {
     /// The [`Kernel::id`](crate::Kernel::id).
     pub kernel: usize,
-    /// The counts along x, y and z, which are within the device's limits.
+    /// The counts along x, y and z, within [`Backend::most_workgroups`](crate::Backend::most_workgroups).
     pub workgroups: [u32; 3],
     bindings: Range<usize>,
     constants: Range<usize>,

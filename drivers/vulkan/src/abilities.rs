@@ -1,14 +1,12 @@
 //! Holds what a kernel declares against what the device can do, since Vulkan itself does not.
 
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
-use spirv::{Capability, ExecutionMode, Op};
+use spirv::{Capability, Op};
 
 use crate::Error;
+use crate::code::{Code, SPIRV_1_5, SPIRV_1_6};
 use crate::format::Shader;
-
-const HEADER_WORDS: usize = 5;
-const SPIRV_1_5: u32 = 0x0001_0500;
-const SPIRV_1_6: u32 = 0x0001_0600;
+use crate::subgroups::Subgroups;
 
 /// What a logical device can do.
 pub struct Abilities {
@@ -20,16 +18,22 @@ pub struct Abilities {
     pub subgroup_operations: Subgroup,
     /// The sizes that a pipeline may ask for in place of the usual one.
     pub other_subgroup_sizes: Option<std::ops::RangeInclusive<u32>>,
+    /// How many of those a workgroup may have.
+    pub most_subgroups: u32,
 }
 
 impl Abilities {
     /// Refuses a shader that needs anything which the device lacks, and names all of that.
-    pub fn check(&self, shader: &Shader<'_>) -> Result<(), Error> {
+    pub fn check(&self, shader: &Shader) -> Result<(), Error> {
         let limits = &self.properties.limits;
-        let mut needs = self.lacks_for_code(&shader.code)?;
-        let size = shader.subgroup_size;
-        if size != 0 && size != self.subgroup_size && !self.can_require(size) {
-            needs.push(format!("subgroups of {size} (subgroupSizeControl)"));
+        let mut needs = self.lacks_for_code(&shader.code);
+        if let Some(Subgroups { size, may_be_larger }) = shader.subgroups {
+            let usual = self.subgroup_size..=self.subgroup_size;
+            let (least, most) = self.other_subgroup_sizes.clone().unwrap_or(usual).into_inner();
+            let suits_any = least >= size && (may_be_larger || most == size);
+            if !suits_any && self.required_subgroup_size(shader).is_none() {
+                needs.push(format!("subgroups of {size} threads (subgroupSize)"));
+            }
         }
         if shader.constants * 4 > limits.max_push_constants_size as usize {
             needs.push(format!("maxPushConstantsSize of {}", shader.constants * 4));
@@ -41,43 +45,35 @@ impl Abilities {
         if needs.is_empty() {
             return Ok(());
         }
-        Err(Error::Lacks { kernel: shader.name.to_owned(), need: needs.join(" and ") })
+        Err(Error::Lacks { kernel: shader.name.clone(), need: needs.join(" and ") })
     }
 
-    /// Whether a pipeline may ask for subgroups of `size`.
-    pub fn can_require(&self, size: u32) -> bool {
-        let sizes = self.other_subgroup_sizes.as_ref();
-        size.is_power_of_two() && sizes.is_some_and(|sizes| sizes.contains(&size))
+    /// The size that the shader's pipeline should ask for, if it needs one and may ask.
+    pub fn required_subgroup_size(&self, shader: &Shader) -> Option<u32> {
+        let (size, sizes) = (shader.subgroups?.size, self.other_subgroup_sizes.as_ref()?);
+        let threads = shader.code.local_size()?.into_iter().fold(1, u32::saturating_mul);
+        let fits = threads <= size.saturating_mul(self.most_subgroups);
+        (size.is_power_of_two() && sizes.contains(&size) && fits).then_some(size)
     }
 
-    fn lacks_for_code(&self, code: &[u32]) -> Result<Vec<String>, yuree_gpu::Error> {
-        let damaged = || yuree_gpu::Error::Damaged("a shader is not SPIR-V");
-        let Some(([spirv::MAGIC_NUMBER, version, ..], mut rest)) =
-            code.split_first_chunk::<HEADER_WORDS>()
-        else {
-            return Err(damaged());
-        };
-        let has_v13 = self.properties.api_version >= vk::API_VERSION_1_3;
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|it| it == feature)
+    }
+
+    fn lacks_for_code(&self, code: &Code) -> Vec<String> {
+        let (version, shared) = (code.version, code.shared_bytes());
         let mut needs = Vec::new();
-        if *version > if has_v13 { SPIRV_1_6 } else { SPIRV_1_5 } {
+        let has_v13 = self.properties.api_version >= vk::API_VERSION_1_3;
+        if version > if has_v13 { SPIRV_1_6 } else { SPIRV_1_5 } {
             needs.push(format!("SPIR-V {}.{}", version >> 16, version >> 8 & 0xFF));
         }
-        while let Some(first) = rest.first() {
-            let (instruction, after) =
-                rest.split_at_checked((first >> 16) as usize).ok_or_else(damaged)?;
-            needs.extend(match (Op::from_u32(first & 0xFFFF), instruction) {
-                (_, []) => return Err(damaged()),
-                (Some(Op::Capability), &[_, capability]) => self.lacks_for_capability(capability),
-                (Some(Op::ExecutionMode), &[_, _, mode, x, y, z])
-                    if mode == ExecutionMode::LocalSize as u32 =>
-                {
-                    self.lacks_for_workgroup([x, y, z])
-                }
-                _ => None,
-            });
-            rest = after;
+        let capabilities = code.all(Op::Capability).flatten();
+        needs.extend(capabilities.filter_map(|&it| self.lacks_for_capability(it)));
+        needs.extend(code.local_size().and_then(|size| self.lacks_for_workgroup(size)));
+        if shared > self.properties.limits.max_compute_shared_memory_size.into() {
+            needs.push(format!("maxComputeSharedMemorySize of {shared}"));
         }
-        Ok(needs)
+        needs
     }
 
     fn lacks_for_workgroup(&self, size: [u32; 3]) -> Option<String> {
@@ -97,8 +93,7 @@ impl Abilities {
         let Some(capability) = Capability::from_u32(number) else {
             return Some(format!("the SPIR-V capability {number}"));
         };
-        let feature =
-            |name: &str| (!self.features.iter().any(|it| it == name)).then(|| name.into());
+        let feature = |name: &str| (!self.has(name)).then(|| name.into());
         let subgroup = |operations| {
             let is_there = self.subgroup_operations.contains(operations);
             (!is_there).then(|| format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT"))

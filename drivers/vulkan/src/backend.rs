@@ -70,15 +70,17 @@ impl Backend for VulkanBackend {
     const FORMATS: &'static [&'static str] = &["vulkan-spirv-fb"];
 
     fn most_workgroups(&self) -> [u32; 3] {
-        self.context.abilities.properties.limits.max_compute_work_group_count
+        // Past the device's own limit, a grid runs in slices. Kernels count in signed words.
+        [i32::MAX as u32; 3]
     }
 
     fn load(&mut self, code: &[u8], constants: &[u8]) -> Result<Vec<Kernel>, Error> {
         let prepare = |shader: Result<format::Shader, _>| {
             let (shader, id) = (shader?, self.pipelines.len());
-            self.pipelines.push(Pipeline::new(&self.context, &shader, constants)?);
+            let shader =
+                &self.pipelines.push_mut(Pipeline::new(&self.context, shader, constants)?).shader;
             let (bindings, constants) = (shader.bindings.len(), shader.constants);
-            Ok(Kernel { name: shader.name.to_owned(), id, bindings, constants })
+            Ok(Kernel { name: shader.name.clone(), id, bindings, constants })
         };
         format::shaders(code)?.map(prepare).collect()
     }

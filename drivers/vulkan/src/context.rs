@@ -81,6 +81,7 @@ impl Context {
             other_subgroup_sizes: stages
                 .contains(vk::ShaderStageFlags::COMPUTE)
                 .then_some(control.min_subgroup_size..=control.max_subgroup_size),
+            most_subgroups: control.max_compute_workgroup_subgroups,
         };
         let device = shared.device.clone();
         Self { device, queue, queue_family, abilities, memory, own_instance: None }

@@ -25,8 +25,8 @@ pub enum Error {
     },
     /// A kernel was compiled for a device that can do more than this one.
     #[error(
-        "kernel `{kernel}` needs {need}, which this device lacks; compile with an \
-         --iree-vulkan-target that describes the device"
+        "kernel `{kernel}` needs {need}, which this device lacks; compile with `yuree compile \
+         --driver=vulkan`, or for a target that describes the device"
     )]
     Lacks {
         /// The kernel's name.

@@ -4,19 +4,30 @@
 
 #![allow(unsafe_code)]
 
-use ash::khr::cooperative_matrix;
+use std::ffi::CStr;
+
+use ash::ext::subgroup_size_control;
+use ash::khr::{cooperative_matrix, maintenance4, portability_subset, shader_integer_dot_product};
 use ash::vk;
 
 use crate::Error;
 use crate::error::Check;
-use crate::instance::Adapter;
+use crate::instance::{Adapter, is_among};
+
+/// Extensions that became part of Vulkan 1.3.
+const PROMOTED: [&CStr; 3] =
+    [maintenance4::NAME, shader_integer_dot_product::NAME, subgroup_size_control::NAME];
+/// A device that has the last must have it enabled.
+const OTHERS: [&CStr; 2] = [cooperative_matrix::NAME, portability_subset::NAME];
 
 #[derive(Default)]
 struct Features {
     core: vk::PhysicalDeviceFeatures2<'static>,
     v11: vk::PhysicalDeviceVulkan11Features<'static>,
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    maintenance: vk::PhysicalDeviceMaintenance4Features<'static>,
+    products: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
+    subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     matrix: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
 }
 
@@ -28,21 +39,22 @@ pub fn create_device(
     // SAFETY: the adapter comes from this instance.
     let known = unsafe { instance.enumerate_device_extension_properties(adapter.raw) }
         .of("vkEnumerateDeviceExtensionProperties")?;
-    let has_matrix =
-        known.iter().any(|it| it.extension_name_as_c_str() == Ok(cooperative_matrix::NAME));
     let has_v13 = adapter.properties.api_version >= vk::API_VERSION_1_3;
+    let wanted = OTHERS.iter().chain(PROMOTED.iter().filter(|_| !has_v13));
+    let extensions = Vec::from_iter(wanted.copied().filter(|name| is_among(&known, name)));
+    let has = |name: &CStr| extensions.contains(&name) || has_v13 && PROMOTED.contains(&name);
 
     let mut supported = Features::default();
-    let mut query = supported.chain(has_v13, has_matrix);
+    let mut query = supported.chain(has);
     // SAFETY: the chain holds only structures that this device knows.
     unsafe { instance.get_physical_device_features2(adapter.raw, &mut query) };
     supported.core.features = query.features;
 
     let (mut enabled, names) = supported.useful();
-    let mut chain = enabled.chain(has_v13, has_matrix);
+    let mut chain = enabled.chain(has);
     let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family);
     let queues = [queue.queue_priorities(&[1.0])];
-    let extensions = Vec::from_iter(has_matrix.then_some(cooperative_matrix::NAME.as_ptr()));
+    let extensions = Vec::from_iter(extensions.iter().map(|name| name.as_ptr()));
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
     let info = info.enabled_extension_names(&extensions).push_next(&mut chain);
     // SAFETY: `info` asks only for what the device supports.
@@ -51,12 +63,18 @@ pub fn create_device(
 }
 
 impl Features {
-    fn chain(&mut self, has_v13: bool, has_matrix: bool) -> vk::PhysicalDeviceFeatures2<'_> {
+    fn chain(&mut self, has: impl Fn(&CStr) -> bool) -> vk::PhysicalDeviceFeatures2<'_> {
         let mut chain = self.core.push_next(&mut self.v11).push_next(&mut self.v12);
-        if has_v13 {
-            chain = chain.push_next(&mut self.v13);
+        if has(maintenance4::NAME) {
+            chain = chain.push_next(&mut self.maintenance);
         }
-        if has_matrix {
+        if has(shader_integer_dot_product::NAME) {
+            chain = chain.push_next(&mut self.products);
+        }
+        if has(subgroup_size_control::NAME) {
+            chain = chain.push_next(&mut self.subgroups);
+        }
+        if has(cooperative_matrix::NAME) {
             chain = chain.push_next(&mut self.matrix);
         }
         chain
@@ -89,10 +107,10 @@ impl Features {
             v12.uniform_and_storage_buffer8_bit_access "uniformAndStorageBuffer8BitAccess"
             v12.vulkan_memory_model "vulkanMemoryModel"
             v12.vulkan_memory_model_device_scope "vulkanMemoryModelDeviceScope"
-            v13.compute_full_subgroups "computeFullSubgroups"
-            v13.maintenance4 "maintenance4"
-            v13.shader_integer_dot_product "shaderIntegerDotProduct"
-            v13.subgroup_size_control "subgroupSizeControl"
+            subgroups.compute_full_subgroups "computeFullSubgroups"
+            maintenance.maintenance4 "maintenance4"
+            products.shader_integer_dot_product "shaderIntegerDotProduct"
+            subgroups.subgroup_size_control "subgroupSizeControl"
             matrix.cooperative_matrix "cooperativeMatrix"
         }
         (useful, names)

@@ -5,29 +5,34 @@ use yuree_core::format::flatbuffer::Table;
 use yuree_gpu::Error::Damaged;
 use yuree_gpu::{Error, container};
 
+use crate::code::Code;
+use crate::subgroups::{Subgroups, merge_identical_threads};
+use crate::versions;
+
 const PIPELINES: usize = 0;
 const SET_LAYOUTS: usize = 1;
 const PIPELINE_LAYOUTS: usize = 2;
 const SHADER_MODULES: usize = 3;
 
 /// All that one pipeline is made from.
-pub struct Shader<'a> {
-    pub name: &'a str,
-    pub code: Vec<u32>,
-    /// The size that it was compiled for, or 0 if any will do.
-    pub subgroup_size: u32,
+#[derive(Clone)]
+pub struct Shader {
+    pub name: String,
+    pub code: Code,
+    /// `None` if any will do.
+    pub subgroups: Option<Subgroups>,
     /// The binding number of each storage buffer in the one descriptor set.
     pub bindings: Vec<u32>,
     /// The number of 32-bit push constants.
     pub constants: usize,
 }
 
-pub fn shaders(code: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>, Error>>, Error> {
+pub fn shaders(code: &[u8]) -> Result<impl Iterator<Item = Result<Shader, Error>>, Error> {
     let root = container::root(code, *b"VKE1")?;
     Ok(root.tables(PIPELINES).map(move |pipeline| shader(root, pipeline)))
 }
 
-fn shader<'a>(root: Table<'a>, pipeline: Table<'a>) -> Result<Shader<'a>, Error> {
+fn shader(root: Table<'_>, pipeline: Table<'_>) -> Result<Shader, Error> {
     let number = |field| pipeline.u32(field).unwrap_or(0);
     let module = item(root, SHADER_MODULES, number(0))?;
     let layout = item(root, PIPELINE_LAYOUTS, number(2))?;
@@ -38,10 +43,13 @@ fn shader<'a>(root: Table<'a>, pipeline: Table<'a>) -> Result<Shader<'a>, Error>
     };
     let ranges = words(layout, 1, 12);
     let ends = ranges.as_chunks().0.iter().map(|&[_, offset, size]| offset.saturating_add(size));
+    let mut code = Code::parse(&words(module, 0, 4))?;
+    versions::correct(&mut code);
+    merge_identical_threads(&mut code);
     Ok(Shader {
-        name: container::name(pipeline, 1).ok_or(Damaged("a kernel has no name"))?,
-        code: words(module, 0, 4),
-        subgroup_size: number(3),
+        name: container::name(pipeline, 1).ok_or(Damaged("a kernel has no name"))?.to_owned(),
+        subgroups: Subgroups::of(&code, number(3)),
+        code,
         bindings,
         constants: ends.max().unwrap_or(0) as usize / 4,
     })

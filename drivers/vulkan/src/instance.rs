@@ -5,6 +5,7 @@
 use std::ffi::{CStr, c_void};
 
 use ash::ext::{debug_utils, validation_features};
+use ash::khr::portability_enumeration;
 use ash::vk;
 
 use crate::Error;
@@ -44,13 +45,22 @@ impl Instance {
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
 
         let layers = [VALIDATION_LAYER.as_ptr()];
-        let extensions = [debug_utils::NAME.as_ptr(), validation_features::NAME.as_ptr()];
+        let mut extensions = Vec::new();
+        // SAFETY: no layer is named.
+        let known = unsafe { entry.enumerate_instance_extension_properties(None) }
+            .of("vkEnumerateInstanceExtensionProperties")?;
+        // Without this, the loader hides devices that translate to another API, as MoltenVK's do.
+        if is_among(&known, portability_enumeration::NAME) {
+            extensions.push(portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         if listener.is_some() {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
-            info = info.push_next(&mut checks);
+            extensions.extend([debug_utils::NAME.as_ptr(), validation_features::NAME.as_ptr()]);
+            info = info.enabled_layer_names(&layers).push_next(&mut checks);
         }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` and all that it points to are alive and valid.
         let raw = match unsafe { entry.create_instance(&info, None) } {
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => return Err(Error::NoDevice),
@@ -125,6 +135,10 @@ impl Adapter {
         let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
         format!("{name}, Vulkan {major}.{minor}")
     }
+}
+
+pub fn is_among(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name))
 }
 
 unsafe extern "system" fn forward(

@@ -17,6 +17,7 @@
 
 mod abilities;
 mod backend;
+mod code;
 mod context;
 mod driver;
 mod error;
@@ -27,7 +28,10 @@ mod memory;
 mod pipeline;
 mod queue;
 mod recording;
+mod slices;
 mod staging;
+mod subgroups;
+mod versions;
 
 pub use ash;
 pub use backend::VulkanBackend;

@@ -12,10 +12,13 @@ use crate::context::{Context, Owned};
 use crate::error::Check;
 use crate::memory::buffer_of;
 use crate::pipeline::Pipeline;
+use crate::slices::slices;
 use crate::staging::Staging;
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+/// Keeps a grid that no tensor needs from filling the host's memory with commands.
+const MOST_SLICES: usize = 1 << 16;
 
 /// A command buffer and its descriptors. It must outlive the work that it stands for.
 pub struct Recording {
@@ -88,32 +91,71 @@ impl Recorder<'_> {
     }
 
     fn launch(&self, recording: &Recording, plan: &Plan, launch: &Launch) -> Result<(), Error> {
-        let (device, commands) = (&self.context().device, recording.commands);
         let (pipeline, (bindings, constants)) =
             (&self.pipelines[launch.kernel], plan.arguments(launch));
+        let grid = launch.workgroups;
+        let most = self.context().abilities.properties.limits.max_compute_work_group_count;
+        if slices(grid, most).nth(1).is_none() {
+            self.bind(recording, pipeline, bindings)?;
+            self.dispatch(recording, pipeline, constants, grid);
+            return Ok(());
+        }
+        let too_large =
+            || yuree_gpu::Error::Grid { kernel: pipeline.shader.name.clone(), given: grid, most };
+        if slices(grid, most).nth(MOST_SLICES).is_some() {
+            return Err(too_large().into());
+        }
+        let pipeline = pipeline.for_slices()?.ok_or_else(too_large)?;
+        self.bind(recording, pipeline, bindings)?;
+        for (start, size) in slices(grid, most) {
+            self.dispatch(recording, pipeline, &[constants, &start, &grid].concat(), size);
+        }
+        Ok(())
+    }
+
+    fn bind(
+        &self,
+        recording: &Recording,
+        pipeline: &Pipeline,
+        bindings: &[Place],
+    ) -> Result<(), Error> {
+        let (device, commands) = (&self.context().device, recording.commands);
         let pool = recording.descriptors.as_ref().filter(|_| !bindings.is_empty());
         let set = pool.map(|pool| self.descriptor_set(pool.raw, pipeline, bindings)).transpose()?;
-        let (layout, [x, y, z]) = (pipeline.layout.raw, launch.workgroups);
-        // SAFETY: the set and the constants are those of the pipeline's layout, and the grid is
-        // within the device's limits.
+        // SAFETY: the set is that of the pipeline's layout.
         unsafe {
             device.cmd_bind_pipeline(commands, COMPUTE, pipeline.pipeline.raw);
             if let Some(set) = set {
-                device.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
-            }
-            if !constants.is_empty() {
-                let stage = vk::ShaderStageFlags::COMPUTE;
-                device.cmd_push_constants(
+                device.cmd_bind_descriptor_sets(
                     commands,
-                    layout,
-                    stage,
+                    COMPUTE,
+                    pipeline.layout.raw,
                     0,
-                    bytemuck::cast_slice(constants),
+                    &[set],
+                    &[],
                 );
+            }
+        }
+        Ok(())
+    }
+
+    fn dispatch(
+        &self,
+        recording: &Recording,
+        pipeline: &Pipeline,
+        constants: &[u32],
+        [x, y, z]: [u32; 3],
+    ) {
+        let (device, commands) = (&self.context().device, recording.commands);
+        let (stage, constants) = (vk::ShaderStageFlags::COMPUTE, bytemuck::cast_slice(constants));
+        // SAFETY: the pipeline is bound, the constants are those of its layout, and the grid is
+        // within the device's limits.
+        unsafe {
+            if !constants.is_empty() {
+                device.cmd_push_constants(commands, pipeline.layout.raw, stage, 0, constants);
             }
             device.cmd_dispatch(commands, x, y, z);
         }
-        Ok(())
     }
 
     /// A pool with just enough for the plan, if it binds anything.
@@ -148,7 +190,7 @@ impl Recorder<'_> {
         let sets = unsafe { device.allocate_descriptor_sets(&info.set_layouts(&layouts)) };
         let set = sets.of("vkAllocateDescriptorSets")?[0];
         let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(STORAGE);
-        let writes = pipeline.bindings.iter().zip(ranges.chunks(1));
+        let writes = pipeline.shader.bindings.iter().zip(ranges.chunks(1));
         let writes = writes.map(|(&number, range)| write.dst_binding(number).buffer_info(range));
         // SAFETY: the set is not in use, and each range is one that the device can bind.
         unsafe { device.update_descriptor_sets(&writes.collect::<Vec<_>>(), &[]) };

@@ -373,24 +373,6 @@ fn vulkan_kernels_that_would_lose_a_sign_are_refused() {
 }
 
 #[test]
-fn vulkan_kernels_whose_threads_would_race_are_refused() {
-    let Some(folder) = with_compiler() else { return };
-    fs::copy(
-        Path::new(TESTS).join("../../../tests/e2e/programs/fft.mlir"),
-        folder.path("fft.mlir"),
-    )
-    .unwrap();
-    let outcome = folder.yuree("compile fft.mlir --driver=vulkan -o m.vmfb");
-    outcome.reports(1, &["threads would race", "--target"]);
-    if folder.yuree("devices").stdout.contains("vulkan://0  llvmpipe") {
-        compile(&folder, "fft.mlir --driver=vulkan --without_mend=vulkan_repeated_updates");
-        let outcome = folder.yuree("run m.vmfb --device=vulkan --input=3x16xf32=1");
-        outcome.reports(0, &[]);
-        assert!(!outcome.stdout.contains("=[16 0 0 "), "the mend is no longer needed");
-    }
-}
-
-#[test]
 fn check_compiles_its_tests() {
     let Some(folder) = with_compiler() else { return };
     let test = "func.func @untrue() {
