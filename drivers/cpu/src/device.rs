@@ -14,6 +14,7 @@ use crate::library::{Libraries, Library};
 use crate::{Error, Import, Loader, dispatch, processor};
 
 const NAME: &str = "cpu";
+pub(crate) const IDENTIFIERS: &[&str] = &["local", "local-sync", "local-task", NAME];
 /// What kernels assume of their bindings, unless the compiler is told to assume less.
 pub(crate) const ALIGNMENT: usize = 64;
 
@@ -152,7 +153,7 @@ impl<'a, L: Loader> Cpu<'a, L> {
 
 impl<L: Loader> Device for Cpu<'_, L> {
     fn identifiers(&self) -> &[&str] {
-        &["local", "local-sync", "local-task", NAME]
+        IDENTIFIERS
     }
 
     fn formats(&self) -> &[&str] {

@@ -5,8 +5,8 @@
 use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 
-use yuree_core::Text;
 use yuree_core::memory::{Owned, Span, Store};
+use yuree_core::{Fault, Text};
 
 use crate::abi::Environment;
 use crate::error::Failure;
@@ -35,11 +35,21 @@ impl<'s> Executable<'s> {
         if wanted != given {
             return Err(Error::Constants { wanted, given }.into());
         }
-        let length = costs_at(library) + library.kernel_count() as usize * 4;
-        let executable: Owned<Self> = store.create(position, length as u64 - 4, 0)?;
+        let words = wanted as usize + library.kernel_count() as usize;
+        let executable = Self::allocate(store, position, library.imports().len(), words)?;
         Span::of_cells(executable.constants(library)).copy_from(constants)?;
         executable.link(library, imports)?;
         Ok(executable)
+    }
+
+    /// `words` counts the constants and the kernels.
+    pub fn allocate(
+        store: &'s Store<'s>,
+        position: u32,
+        imports: usize,
+        words: usize,
+    ) -> Result<Owned<'s, Self>, Fault> {
+        store.create(position, (IMPORTS_AT + imports * 2 * POINTER + words * 4 - 4) as u64, 0)
     }
 
     /// The position of its library in the device's list.

@@ -35,6 +35,8 @@ extern crate std;
 mod abi;
 mod device;
 mod dispatch;
+#[cfg(feature = "std")]
+mod dry_run;
 mod error;
 mod executable;
 mod image;
@@ -46,6 +48,8 @@ mod stand_in;
 pub use abi::{Import, ImportFunction, Query};
 pub use device::{Cpu, Observer};
 pub use dispatch::WORKGROUP_FUEL;
+#[cfg(feature = "std")]
+pub use dry_run::DryRun;
 pub use error::Error;
 pub use image::{Access, ElfImage};
 pub use loader::{EmbeddedElf, ExecutableMemory, Loader, StaticLibraries};

@@ -27,6 +27,15 @@ pub fn outside_sandbox(module: &Module<'_>) -> Option<&'static str> {
     suitable.first().copied().filter(|_| !suitable.contains(&SANDBOX))
 }
 
+/// The `--target` for `device`, if that is a CUDA card which is there.
+#[allow(unused_variables, reason = "a build may lack the driver")]
+pub fn card(device: &str) -> Option<String> {
+    cfg_select! {
+        feature = "cuda" => cuda::card(device),
+        _ => None,
+    }
+}
+
 /// What the flags ask of the drivers.
 #[derive(Default)]
 #[allow(dead_code, reason = "which fields are read depends on the drivers that are built")]

@@ -8,7 +8,7 @@ use yuree_std::HostValue;
 
 use crate::failure::{Context, Failure};
 use crate::flags::{InputFlags, ModuleFlags};
-use crate::{compiler, invocation, verification};
+use crate::{compiler, drivers, invocation, verification};
 
 /// Fills in `modules.compiled`, and `inputs.values` if it had to read them.
 ///
@@ -24,7 +24,7 @@ pub fn compile_models(
     let mut compiled = Vec::new();
     for path in imported.iter().chain([called]).filter(|path| Format::of_name(path).is_some()) {
         let source = Source::open(path)?;
-        let targets = Targets::new(&backends(devices)?, &[], false)?;
+        let targets = targets(devices)?;
         let function = source.function_index(function).filter(|_| path == called);
         let shapes = match function.filter(|_| !inputs.input.is_empty()) {
             Some(index) => {
@@ -57,7 +57,13 @@ pub fn cached_module(compiler: &Compiler, job: &Job<'_>) -> Result<PathBuf, Fail
     Ok(entry.path().into())
 }
 
-pub fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
+/// The backends of `devices`, for the card that each CUDA device is.
+pub fn targets(devices: &[String]) -> Result<Targets, Failure> {
+    let cards = Vec::from_iter(devices.iter().find_map(|device| drivers::card(device)));
+    Ok(Targets::new(&backends(devices)?, &cards, false)?)
+}
+
+fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
     let local = if cfg!(feature = "vmla") { Backend::Vmla } else { Backend::Cpu };
     let backend = |device: &String| match device.split(':').next().unwrap_or_default() {
         "" | "local-sync" | "local-task" => Ok(local),

@@ -129,8 +129,6 @@ fn runs_here(file: &ModuleFile, job: &Job<'_>, backend: Backend) -> bool {
         Backend::Vmla if !has_flags => cfg!(feature = "vmla"),
         Backend::Cpu if job.targets.is_static() => false,
         Backend::Cpu if !is_named && !has_flags => cfg!(feature = "cpu"),
-        // Another GPU would load them, but may have subgroups of another width.
-        Backend::Vulkan if is_named => false,
         _ => with_session(file, &flags_for(backend), Listeners::default(), |_| Ok(())).is_ok(),
     }
 }

@@ -1,4 +1,4 @@
-//! The `yuree` binary with a GPU driver that has no GPU, and with real models on Vulkan.
+//! The `yuree` binary with CUDA's library missing or stood in for, and with Vulkan on any device.
 
 #![cfg(any(feature = "cuda", feature = "vulkan"))]
 
@@ -86,54 +86,66 @@ mod without_cuda {
     }
 }
 
-/// The compiler's default Vulkan target lacks 8-bit features, so some int8 models come out wrong
-/// on any runtime. Upstream is asked about each model that we get wrong.
+#[test]
+#[cfg(feature = "cuda")]
+fn a_model_is_compiled_for_the_card_that_is_there() {
+    if std::env::var_os("YUREE_IREE_BIN").is_none() {
+        return eprintln!("SKIPPED: compiling for a card needs the IREE tools");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let model = "func.func @main(%x: tensor<128x128xf16>) -> tensor<128x128xf16> {
+        %y = linalg.matmul ins(%x, %x : tensor<128x128xf16>, tensor<128x128xf16>)
+            outs(%x : tensor<128x128xf16>) -> tensor<128x128xf16>
+        return %y : tensor<128x128xf16>
+    }";
+    std::fs::write(folder.path().join("model.mlir"), model).unwrap();
+    // Like the real driver, the double refuses kernels for a later card.
+    let double = yuree_cuda_double::Double::new();
+    let mut yuree = Command::new(YUREE);
+    yuree.current_dir(&folder).env("YUREE_CACHE", folder.path());
+    yuree.env("YUREE_CUDA_LIBRARY", double.path()).env(yuree_cuda_double::ARCHITECTURE, "75");
+    yuree.args(["run", "model.mlir", "--device=cuda://0", "--input=128x128xf16", "--output="]);
+    let output = yuree.output().unwrap();
+    assert!(output.status.success() && text(&output).contains("cuda (sm_75)"), "{}", text(&output));
+}
+
+/// A manifest can pass any driver off as one that translates to another API, as MoltenVK does.
+#[test]
+#[cfg(all(feature = "vulkan", target_os = "linux"))]
+fn a_portability_driver_is_listed() {
+    let lists_lavapipe = |is_portability_driver: bool| {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, library) = (folder.path().join("driver.json"), "libvulkan_lvp.so");
+        let manifest = serde_json::json!({"file_format_version": "1.0.1", "ICD": {
+            "library_path": library,
+            "api_version": "1.3.0",
+            "is_portability_driver": is_portability_driver,
+        }});
+        std::fs::write(&path, manifest.to_string()).unwrap();
+        let devices = Command::new(YUREE).arg("devices").env("VK_DRIVER_FILES", path).output();
+        text(&devices.unwrap()).contains("vulkan://0  llvmpipe")
+    };
+    if !lists_lavapipe(false) {
+        return eprintln!("SKIPPED: a portability driver, as lavapipe is not installed");
+    }
+    assert!(lists_lavapipe(true));
+}
+
 #[test]
 #[cfg(feature = "vulkan")]
-fn each_model_that_upstream_gets_right_on_vulkan_is_right() {
-    use std::path::PathBuf;
-    use std::{env, fs};
-
-    let path = |name| env::var_os(name).map(PathBuf::from);
+fn each_model_is_right_on_vulkan() {
     let has_device =
         text(&Command::new(YUREE).arg("devices").output().unwrap()).contains("vulkan://0");
-    let (Some(models), Some(tools), true) =
-        (path("YUREE_MODELS"), path("YUREE_IREE_BIN"), has_device)
-    else {
-        return eprintln!(
-            "SKIPPED: real models on Vulkan need a Vulkan device, the models and the IREE tools"
-        );
+    let (Some(models), true) = (std::env::var_os("YUREE_MODELS"), has_device) else {
+        return eprintln!("SKIPPED: real models on Vulkan need a Vulkan device and the models");
     };
-    let (scratch, mut right) = (tempfile::tempdir().unwrap(), 0);
-    for model in fs::read_dir(models).unwrap() {
-        let model = model.unwrap().path();
-        let run = |command: &mut Command, last: &str| {
-            command.current_dir(&model).args(["--module=vulkan.vmfb", "--device=vulkan"]);
-            command.args(["--function=main", "--input=@input.npy", last]).output().unwrap()
-        };
-        let ours = run(Command::new(YUREE).arg("run"), "--expected_output=@expected.npy");
-        if ours.status.success() {
-            right += 1;
-            continue;
-        }
-        assert!(text(&ours).contains("did not match"), "{}: {}", model.display(), text(&ours));
-        let answer = scratch.path().join("answer.npy");
-        let upstream = run(
-            &mut Command::new(tools.join("iree-run-module")),
-            &format!("--output=@{}", answer.display()),
-        );
-        assert!(upstream.status.success(), "{}", text(&upstream));
-        let [answer, expected] =
-            [answer, model.join("expected.npy")].map(|file| fs::read(file).unwrap());
-        // The elements follow a header that ends with the file's first newline.
-        let elements = |file: &[u8]| file.splitn(2, |&byte| byte == b'\n').nth(1).unwrap().to_vec();
-        let is_int8 = String::from_utf8_lossy(&expected).contains("i1'");
-        assert!(
-            is_int8 && elements(&answer) != elements(&expected),
-            "{}: {}",
-            model.display(),
-            text(&ours)
-        );
+    let models = Vec::from_iter(std::fs::read_dir(models).unwrap().map(|it| it.unwrap().path()));
+    assert!(!models.is_empty());
+    for model in models {
+        let mut yuree = Command::new(YUREE);
+        yuree.current_dir(&model).args(["run", "vulkan.vmfb", "--device=vulkan"]);
+        let output = yuree.args(["--input=@input.npy", "--expected_output=@expected.npy"]).output();
+        let output = output.unwrap();
+        assert!(output.status.success(), "{}: {}", model.display(), text(&output));
     }
-    assert_ne!(right, 0);
 }

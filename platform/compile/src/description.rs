@@ -18,6 +18,8 @@ pub(crate) fn of_job(job: &Job<'_>) -> Value {
         "operators": job.source.operators(),
         "without": without,
         "first_phase": job.flag("compile-from").unwrap_or("start".into()),
+        "library": job.library,
+        "is_for_firmware": job.targets.is_for_firmware(),
     })
 }
 

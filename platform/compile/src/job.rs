@@ -34,6 +34,9 @@ pub struct Job<'s> {
     pub recipe: Recipe,
     /// Whether the weights go in a parameter file.
     pub external_weights: bool,
+    /// An identifier that the symbol of static kernels starts with, so that several models can be
+    /// linked together. An MLIR module's own name comes before it.
+    pub library: Option<String>,
     /// More flags for `iree-compile`, which replace the library's of the same name.
     pub flags: Vec<OsString>,
 }
@@ -83,8 +86,8 @@ impl<'s> Job<'s> {
 
     /// A job for a mended module whose inputs have `shapes`.
     pub fn with_shapes(source: &'s Source, targets: Targets, shapes: Shapes) -> Self {
-        let recipe = Recipe::default();
-        Self { source, shapes, targets, recipe, external_weights: false, flags: Vec::new() }
+        let (recipe, flags) = (Recipe::default(), Vec::new());
+        Self { source, shapes, targets, recipe, external_weights: false, library: None, flags }
     }
 
     /// The name that the module records for its MLIR source, as that of a plain compiler does.

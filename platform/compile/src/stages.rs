@@ -2,6 +2,7 @@
 //!
 //! The compiler stops at each phase that a mend works on, and resumes from the mended IR.
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -89,19 +90,26 @@ impl Stages<'_> {
         let (mut program, phases) = mend(IMPORTED, program)?;
         let listings = self.folder.join("listings");
         let mut resume = Vec::<OsString>::new();
-        for phase in &phases {
-            match phase.as_str() {
-                SPIRV => resume.extend([
+        let (mut pending, mut done) = (VecDeque::from(phases), Vec::new());
+        while let Some(phase) = pending.pop_front() {
+            if phase == SPIRV {
+                resume.extend([
                     "--mlir-print-ir-before=iree-convert-to-spirv".into(),
                     joined("--mlir-print-ir-tree-dir=", &listings),
-                ]),
-                _ => {
-                    let stop = [format!("--compile-to={phase}"), "--emit-mlir-bytecode".into()];
-                    resume.extend(stop.map(OsString::from));
-                    let stopped = self.compile(&program, &resume, &format!("{phase}.mlirbc"))?;
-                    program = mend(phase, &stopped)?.0;
-                    resume = vec![format!("--compile-from={phase}").into()];
-                }
+                ]);
+                continue;
+            }
+            let stop = [format!("--compile-to={phase}").into(), "--emit-mlir-bytecode".into()];
+            let flags = [&resume[..], &stop].concat();
+            let (mended, missed) =
+                mend(&phase, &self.compile(&program, &flags, &format!("{phase}.mlirbc"))?)?;
+            // This phase may show that an earlier one needs a mend, and is then done again.
+            if let Some(earlier) = missed.into_iter().find(|it| !done.contains(it)) {
+                pending.push_front(phase);
+                pending.push_front(earlier);
+            } else {
+                (program, resume) = (mended, vec![format!("--compile-from={phase}").into()]);
+                done.push(phase);
             }
         }
         let module = self.compile(&program, &resume, "module.vmfb")?;

@@ -43,6 +43,8 @@ impl FromStr for Backend {
 
 /// Kernels for it are PTX text, which the driver of any later card compiles for itself.
 const DEFAULT_CARD: &str = "sm_80";
+/// For Volta and Turing, the compiler uses tensor core instructions that they lack, and crashes.
+const CARD_WITHOUT_TENSOR_CORES: &str = "sm_61";
 
 /// IREE's portable baseline, but with numbers of every width and with integer dot products. What
 /// the compiler emits in place of either gives int8 models wrong answers. A kernel asks a device
@@ -130,6 +132,11 @@ impl Targets {
         self.is_static
     }
 
+    /// Whether the `cpu` backend's kernels are static, or for a target with no operating system.
+    pub(crate) fn is_for_firmware(&self) -> bool {
+        self.is_static || self.flags.iter().any(|flag| flag.contains("-none-"))
+    }
+
     /// The backends, with `vmla` first.
     pub fn backends(&self) -> impl Iterator<Item = Backend> {
         self.names.keys().copied()
@@ -205,12 +212,14 @@ fn backend_flags(
     })
 }
 
-/// Replaces the recent cards that the compiler refuses with an older one whose kernels they run.
+/// Replaces the cards that the compiler refuses or crashes for with an older one whose kernels they run.
 fn known_card(name: &str) -> &str {
     let generation = name.strip_prefix("sm_").map(|rest| rest.trim_end_matches(['a', 'f']).parse());
     match generation {
         _ if matches!(name, "sm_86" | "sm_89" | "sm_120") => name,
         Some(Ok(80u32..)) => DEFAULT_CARD,
+        Some(Ok(70..80)) => CARD_WITHOUT_TENSOR_CORES,
+        _ if matches!(name, "volta" | "turing") => CARD_WITHOUT_TENSOR_CORES,
         _ if matches!(name, "hopper" | "h100" | "h200" | "blackwell" | "b200") => DEFAULT_CARD,
         _ => name,
     }

@@ -47,8 +47,8 @@ macro_rules! static_library {
 }
 
 impl<'a> StaticLibraries<'a> {
-    /// A module takes the first library with the name that it asks for. The compiler's names come
-    /// from the MLIR module's, so give each model's module a name of its own.
+    /// A module takes the first library with the name that it asks for. `yuree compile` names it
+    /// after the object file, and `iree-compile` after the MLIR module, so give each its own name.
     pub const fn new(libraries: &'a [Query]) -> Self {
         Self(libraries)
     }

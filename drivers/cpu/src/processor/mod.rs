@@ -19,6 +19,10 @@ cfg_select! {
         mod aarch64;
         use aarch64::{ABI_BITS, features, present};
     }
+    all(target_arch = "riscv64", target_os = "linux", feature = "std") => {
+        mod riscv64;
+        use riscv64::{ABI_BITS, features, present};
+    }
     _ => {
         const ABI_BITS: u64 = 0;
 

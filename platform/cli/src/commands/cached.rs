@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use yuree_compile::{Job, ShapeRule, Shapes, Source, Targets};
+use yuree_compile::{Job, ShapeRule, Shapes, Source};
 
 use crate::failure::Failure;
 use crate::flags::ToolFlags;
@@ -22,7 +22,7 @@ pub struct CachedFlags {
 
 pub fn cached(flags: &CachedFlags) -> Result<(), Failure> {
     let source = Source::open(&flags.model)?;
-    let targets = Targets::new(&on_demand::backends(&flags.device)?, &[], false)?;
+    let targets = on_demand::targets(&flags.device)?;
     let job = Job::with_shapes(&source, targets, Shapes::from_rules(&source, &flags.shape)?);
     let path = on_demand::cached_module(&compiler::open(&flags.tools), &job)?;
     let mut out = console::stdout();

@@ -41,6 +41,7 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
     let job = Job {
         recipe: Recipe::Mended { without: flags.without_mend.clone() },
         external_weights: flags.external_weights.is_some(),
+        library: flags.static_kernels.as_deref().and_then(library_name),
         flags: flags.compiler_flags.clone(),
         ..Job::with_shapes(&source, targets, shapes)
     };
@@ -65,6 +66,13 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
         return Ok(out.flush()?);
     }
     write(&flags.output, &compiled.module)
+}
+
+/// The object's name as an identifier. The compiler names the library in a mere `kernels.o`.
+fn library_name(object: &Path) -> Option<String> {
+    let stem = object.file_stem().filter(|&it| it != "kernels")?.to_string_lossy();
+    let start = if stem.starts_with(|it: char| it.is_ascii_digit()) { "_" } else { "" };
+    Some(start.to_owned() + &stem.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use yuree_compile::{Error, Job, Reference, Shapes, Source, Targets};
+use yuree_compile::{Error, Job, Reference, Shapes, Source};
 use yuree_std::HostValue;
 
 use crate::failure::{Context, Failure};
@@ -24,7 +24,7 @@ pub fn verify(flags: &VerifyFlags) -> Result<(), Failure> {
         (_, Some(file)) if flags.shape.is_empty() => Shapes::of_module(&source, &file.parse()?)?,
         _ => Shapes::from_rules(&source, &flags.shape)?,
     };
-    let targets = Targets::new(&on_demand::backends(&flags.runtime.device)?, &[], false)?;
+    let targets = on_demand::targets(&flags.runtime.device)?;
     let (compiler, job) =
         (compiler::open(&flags.tools), Job::with_shapes(&source, targets, shapes));
 

@@ -4,11 +4,11 @@ use yuree_core::MemoryUse;
 use yuree_std::HostValue;
 
 use super::declaration::types_of;
+use super::setup::Setup;
 use crate::failure::Failure;
-use crate::flags::RuntimeFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::session::{Listeners, Session, with_session};
+use crate::session::Session;
 
 /// A function that keeps state is called until this many calls in a row have needed no more memory.
 const STEADY_CALLS: usize = 8;
@@ -35,10 +35,10 @@ impl Need {
 /// The need of calling each function in turn, again and again, and the types of the last results.
 pub fn measure(
     file: &ModuleFile,
-    flags: &RuntimeFlags,
+    setup: &Setup,
     calls: &[(&Function<'_>, &[HostValue])],
 ) -> Result<(Need, Vec<String>), Failure> {
-    with_session(file, flags, Listeners::default(), |session| {
+    setup.with_session(file, |session| {
         let round = |session: &mut Session<'_>| {
             calls.iter().try_fold(Vec::new(), |_, (function, inputs)| {
                 let mut inputs = inputs.to_vec();

@@ -19,13 +19,26 @@ pub fn rehearse<T>(
     flags: &RuntimeFlags,
     job: impl FnOnce(&mut Session<'_>) -> T,
 ) -> Result<Result<T, Error>, Failure> {
+    rehearse_on(&mut Idle { formats: formats(file)? }, file, flags, job)
+}
+
+pub fn formats(file: &ModuleFile) -> Result<Vec<&str>, Failure> {
     let mut formats = Vec::new();
     for module in file.in_load_order() {
         formats.extend(module.parse()?.executable_formats());
     }
-    let mut device = Idle { formats };
+    Ok(formats)
+}
+
+/// As [`rehearse`], on a device of the caller's that runs no kernel either.
+pub fn rehearse_on<T>(
+    device: &mut dyn Device,
+    file: &ModuleFile,
+    flags: &RuntimeFlags,
+    job: impl FnOnce(&mut Session<'_>) -> T,
+) -> Result<Result<T, Error>, Failure> {
     let mut memory = HostMemory::growing().context("cannot reserve the arena")?;
-    let mut runtime = Runtime::new(&mut memory, &mut device);
+    let mut runtime = Runtime::new(&mut memory, device);
     for parameters in &file.parameters {
         let parameters = parameters.file().context("cannot use the parameters")?;
         runtime.add_parameters(parameters).context("cannot use the parameters")?;

@@ -3,8 +3,10 @@
 use yuree_core::Module;
 
 use crate::drivers::{Drivers, SANDBOX, Settings};
+use crate::failure::Failure;
 use crate::flags::{Engine, InspectFlags, RuntimeFlags};
-use crate::session::named_devices;
+use crate::module_file::ModuleFile;
+use crate::session::{Listeners, Session, named_devices, with_session};
 
 const SANDBOXED_FORMAT: &str = "vmvx-bytecode-fb";
 
@@ -12,6 +14,31 @@ pub struct Setup {
     /// An engine of `vmla`, or another driver.
     pub name: String,
     pub flags: RuntimeFlags,
+    /// Whether the kernels are native ones that cannot run here, and are left out.
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    is_dry: bool,
+}
+
+impl Setup {
+    pub fn with_session<T>(
+        &self,
+        file: &ModuleFile,
+        job: impl Fn(&mut Session<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        #[cfg(feature = "cpu")]
+        if self.is_dry {
+            use super::rehearsal::{formats, rehearse_on};
+            use crate::failure::Context;
+            let formats = formats(file)?;
+            let mut device = yuree_cpu::DryRun::new(&formats);
+            let mut run = || rehearse_on(&mut device, file, &self.flags, &job);
+            // The first run teaches the device how many kernels there are.
+            return run()
+                .and_then(|_| run())?
+                .context(format_args!("cannot load {}", file.name()))?;
+        }
+        with_session(file, &self.flags, Listeners::default(), job)
+    }
 }
 
 /// The setups, with the one that `arena_bytes` is for first, and why none can be used, if so.
@@ -27,6 +54,7 @@ pub fn choose(flags: &InspectFlags, kernels: Option<&Module<'_>>) -> (Vec<Setup>
     };
     let setup = |name: &str, engine| Setup {
         name: name.into(),
+        is_dry: false,
         flags: RuntimeFlags {
             device: device.clone(),
             engine,
@@ -35,6 +63,14 @@ pub fn choose(flags: &InspectFlags, kernels: Option<&Module<'_>>) -> (Vec<Setup>
         },
     };
     let found = kernels.map(|module| driver(module, device.first()));
+    let is_native = |format: &str| format == "static" || format.starts_with("embedded-elf-");
+    if cfg!(feature = "cpu")
+        && matches!(found, Some(Err(_)))
+        && device.iter().all(|name| name == "cpu")
+        && kernels.is_some_and(|module| module.executable_formats().any(is_native))
+    {
+        return (vec![Setup { is_dry: true, ..setup("cpu", flags.engine) }], None);
+    }
     let obstacle = match &found {
         Some(Err(reason)) => Some(reason.clone()),
         Some(Ok(name)) if device.is_empty() => Some(format!(

@@ -14,6 +14,7 @@ mod inspect;
 #[cfg(target_os = "linux")]
 mod losses;
 #[cfg(all(feature = "vmla", feature = "cpu", target_arch = "x86_64", target_os = "linux"))]
+mod native;
 mod sandbox;
 #[cfg(feature = "vmla")]
 mod signatures;

@@ -15,7 +15,7 @@ from typing import Any
 
 from iree.compiler import ir
 
-from . import mends, signature
+from . import library, mends, signature
 from .model import Model, Refusal
 
 
@@ -28,6 +28,10 @@ class Phase(Enum):
     """As the importer or the user wrote it: TOSA, `torch.operator` or anything else."""
     INPUT = "input"
     """Linalg on tensors, before fusion."""
+    PREPROCESSING = "preprocessing"
+    """The same, once the targets are known."""
+    FLOW = "flow"
+    """Fused kernels on tensors. The need to stop here shows at STREAM, and the compiler goes back."""
     STREAM = "stream"
     """Fused kernels, and the commands that run them."""
     SPIRV = "spirv"
@@ -62,6 +66,7 @@ def mend(
     """Marks a function that edits the module in place, or raises a `Refusal`.
 
     `only_if` sees the imported IR, and says whether the compiler must stop at `phase` for it.
+    For FLOW, it sees the IR at STREAM.
     """
 
     def mark(rewrite: Rewrite) -> Mend:
@@ -85,7 +90,8 @@ def apply(model: Model, phase: Phase, program: object) -> None:
 
 
 def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
-    """Applies the mends of `phase`. For the imported IR, gives the phases that must follow."""
+    """Applies the mends of `phase`. Gives the phases that must follow the imported IR, or that
+    must come before STREAM after all."""
     names = [it.name for it in all_mends()]
     for name in set(model.without) - set(names):
         raise Refusal(f"there is no mend `{name}`: choose among {', '.join(names)}")
@@ -96,29 +102,33 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
         apply(model, phase, module)
         if phase is Phase.IMPORTED:
             signature.name_functions(module, model)
-            name_library(module, model)
+            library.name_linked(module, model)
         elif phase is Phase.STREAM:
             signature.store(module, model)
+            library.name_sole(module, model)
         module.verify()
         with mended.open("wb") as file:
             module.write_bytecode(file)
+        if phase is Phase.STREAM:
+            return missed_phases(module, model)
         return later_phases(module, model) if phase is Phase.IMPORTED else []
 
 
-def name_library(module: ir.Operation, model: Model) -> None:
-    """The symbol of static kernels, which firmware links by name, comes from this location."""
-    if model.format == "tflite":
-        module.location = ir.Location.unknown()
-    elif isinstance(module.location, ir.FileLineColLoc) and module.location.filename == "-":
-        module.location = ir.Location.file("<stdin>", 0, 0)
+def missed_phases(stream: ir.Operation, model: Model) -> list[Phase]:
+    flow_mends = [it for it in all_mends() if it.phase is Phase.FLOW and it.suits(model)]
+    can_go_back = not model.first_phase.startswith("flow")
+    return (
+        [Phase.FLOW] if can_go_back and any(it.only_if(stream, model) for it in flow_mends) else []
+    )
 
 
 def later_phases(imported: ir.Operation, model: Model) -> list[Phase]:
-    wanted = {it.phase for it in all_mends() if it.suits(model) and it.only_if(imported, model)}
+    suitable = [it for it in all_mends() if it.suits(model) and it.phase is not Phase.FLOW]
+    wanted = {it.phase for it in suitable if it.only_if(imported, model)}
     wanted = (wanted | {Phase.STREAM}) - {Phase.GRAPH, Phase.IMPORTED}
     # The compiler cannot stop at a phase that it starts after.
     if model.first_phase != "start":
-        wanted.discard(Phase.INPUT)
+        wanted -= {Phase.INPUT, Phase.PREPROCESSING}
     if model.first_phase.startswith(("stream", "executable", "hal", "vm")):
         wanted.discard(Phase.STREAM)
     return [phase for phase in Phase if phase in wanted]

@@ -76,6 +76,10 @@ class Model:
     """The mends that are switched off."""
     first_phase: str
     """The user's `--compile-from`."""
+    library: str | None
+    """The name for static kernels, unless the compiler is to choose."""
+    is_for_firmware: bool
+    """Whether native kernels are static, or for a target with no operating system."""
 
     @staticmethod
     def decode(fields: dict[str, Any]) -> "Model":

@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::flags::InspectFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::session::{self, Listeners, with_session};
+use crate::session;
 
 pub struct Report<'m> {
     /// The module that is called. The sizes and formats include those that it imports from.
@@ -66,7 +66,7 @@ impl<'m> Report<'m> {
             }
             _ if obstacle.is_some() => {}
             _ => {
-                failure = with_session(file, runtime, Listeners::default(), |_| Ok(())).err();
+                failure = setups[0].with_session(file, |_| Ok(())).err();
                 obstacle = failure.as_ref().map(|_| "the module does not load".into());
             }
         }
@@ -173,7 +173,7 @@ impl Survey<'_> {
         let arguments = self.obstacle.clone().map_or(arguments, Err);
         for setup in self.setups {
             let measured = arguments.clone().and_then(|arguments| {
-                let outcome = memory::measure(self.file, &setup.flags, &[(function, &arguments)]);
+                let outcome = memory::measure(self.file, setup, &[(function, &arguments)]);
                 outcome.map_err(|failure| match given {
                     Some(_) => failure.into_message(),
                     None => format!("on zeros, {}", failure.into_message()),
@@ -206,7 +206,7 @@ impl Survey<'_> {
         if calls.len() < 2 || !exports.iter().filter_map(need).any(|need| need.keeps_state) {
             return None;
         }
-        Some(memory::measure(self.file, &self.setups[setup].flags, &calls).ok()?.0)
+        Some(memory::measure(self.file, &self.setups[setup], &calls).ok()?.0)
     }
 }
 
