@@ -78,7 +78,7 @@ pub fn seeded_trials(
     functions.flat_map(|it| SEEDS.map(|seed| reference.seeded_trial(it, seed))).collect()
 }
 
-/// Makes each trial's call, as the first on a runtime of its own.
+/// Makes each trial's calls, as the first on a runtime of their own.
 pub fn compare(
     reference: &Reference<'_>,
     source: &Source,
@@ -88,13 +88,17 @@ pub fn compare(
 ) -> Result<(), Failure> {
     for trial in trials {
         let function = export(file, source, trial.function)?;
-        let mut inputs = Vec::from_iter(trial.inputs.iter().cloned().map(HostValue::Tensor));
-        let results = with_session(file, flags, Listeners::default(), |session| {
-            let outputs = function.call(session, &function.arguments(&mut inputs))?;
-            let copy = |index| {
-                HostTensor::copy_of(&outputs.tensor(index).context("a result")?).context("a result")
-            };
-            (0..outputs.len()).map(copy).collect::<Result<Vec<_>, _>>()
+        let mut results = Vec::new();
+        with_session(file, flags, Listeners::default(), |session| {
+            for inputs in trial.calls() {
+                let mut inputs = Vec::from_iter(inputs.iter().cloned().map(HostValue::Tensor));
+                let outputs = function.call(session, &function.arguments(&mut inputs))?;
+                for index in 0..outputs.len() {
+                    let result = outputs.tensor(index).context("a result")?;
+                    results.push(HostTensor::copy_of(&result).context("a result")?);
+                }
+            }
+            Ok(())
         })?;
         if let Some(difference) = reference.difference(trial, &results)? {
             let (name, runtime) = (file.name(), reference.runtime());

@@ -58,6 +58,16 @@ def casts() -> None:
     onnx.save(model(nodes, [value("x", [2], TensorProto.INT64)], outputs), "casts.onnx")
 
 
+def clip() -> None:
+    """IREE takes the bytes from 128 up for negative ones."""
+    bounds = {"low": np.array(10, np.uint8), "high": np.array(100, np.uint8)}
+    x, y = (value(name, [32], TensorProto.UINT8) for name in "xy")
+    clipped = model([helper.make_node("Clip", ["x", *bounds], ["y"])], [x], [y], bounds)
+    # Clip takes integers from opset 12.
+    clipped.opset_import[1].version, clipped.ir_version = 17, 10
+    onnx.save(clipped, "clip.onnx")
+
+
 def custom() -> None:
     node = helper.make_node("Juggle", ["x"], ["y"], domain="example.org")
     onnx.save(model([node], [value("x", [2])], [value("y", [2])]), "custom.onnx")
@@ -66,4 +76,5 @@ def custom() -> None:
 if __name__ == "__main__":
     tokens()
     casts()
+    clip()
     custom()

@@ -3,7 +3,9 @@
 import numpy as np
 from tflite_writer import CUSTOM, Model, Node, i32, ints
 
-ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, MATRIX_DIAG, QUANTIZE = 0, 3, 9, 22, 113, 114
+ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, ADD_N, MATRIX_DIAG = 0, 3, 9, 22, 106, 113
+DEQUANTIZE, EMBEDDING_LOOKUP = 6, 7
+CALL_ONCE, VAR_HANDLE, READ_VARIABLE, ASSIGN_VARIABLE = 129, 142, 143, 144
 
 
 def pixels() -> None:
@@ -59,12 +61,56 @@ def unary(name: str, code: int) -> None:
     model.save(f"{name}.tflite", [x], model.apply(code, [x], model.tensor("y", 4, 4, 4), {}))
 
 
-def quantize() -> None:
-    """Half of all random inputs are below its range."""
+def misfit() -> None:
     model = Model()
-    x = model.tensor("x", 1, 32)
-    y = model.tensor("y", 1, 32, kind="int8", steps=(1 / 256, -128))
-    model.save("quantize.tflite", [x], model.apply(QUANTIZE, [x], y, {}))
+    x = model.tensor("x", 2)
+    twice = model.apply(ADD, [x, x], model.tensor("twice", 2), {})
+    y = model.apply(ADD, [twice, model.constant(np.ones(3, "<f4"))], model.tensor("y", 2), {})
+    model.save("misfit.tflite", [x], y)
+
+
+def add_n() -> None:
+    model = Model()
+    x = model.tensor("x", 8, kind="int8")
+    y = model.apply(ADD_N, [x, x, x], model.tensor("y", 8, kind="int8", steps=(4, 0)), {})
+    model.save("add_n.tflite", [x], y)
+
+
+def running_total(name: str, keeps: bool) -> None:
+    """Adds its input to a variable that starts at 10 and 20."""
+    model = Model()
+
+    def handle() -> int:
+        resource = model.tensor("handle", kind="resource")
+        return model.apply(VAR_HANDLE, [], resource, {3: i32(111), 4: {0: "", 1: "total"}})
+
+    model.apply(ASSIGN_VARIABLE, [handle(), model.constant(np.array([[10, 20]], "<f4"))], None, {})
+    initialiser = model.graph([])
+    model.apply(CALL_ONCE, [], None, {3: i32(103), 4: {0: i32(1)}})
+    x, variable = model.tensor("x", 1, 2), handle()
+    old = model.apply(READ_VARIABLE, [variable], model.tensor("old", 1, 2), {})
+    y = model.apply(ADD, [old, x], model.tensor("y", 1, 2), {3: i32(11), 4: {}})
+    model.apply(ASSIGN_VARIABLE, [variable, y if keeps else old], None, {})
+    model.write(f"{name}.tflite", {2: [model.graph([x], y), initialiser]})
+
+
+def halves() -> None:
+    """A layer whose weights are `float16`, and whose input has an empty `shape_signature`."""
+    model = Model()
+    x = model.tensor("x", 1, 256)
+    model.tensors[x] |= {7: ints()}
+    weights = model.constant(np.random.default_rng(0).normal(size=(256, 256)).astype("<f2"))
+    floats = model.apply(DEQUANTIZE, [weights], model.tensor("weights", 256, 256), {})
+    y = model.apply(FULLY_CONNECTED, [x, floats, -1], model.tensor("y", 1, 256), {3: i32(8), 4: {}})
+    model.save("halves.tflite", [x], y)
+
+
+def embedding() -> None:
+    model = Model()
+    rows = model.tensor("rows", 2, kind="int32")
+    table = model.constant(np.arange(6, dtype="<f4").reshape(3, 2))
+    y = model.apply(EMBEDDING_LOOKUP, [rows, table], model.tensor("y", 2, 2), {})
+    model.save("embedding.tflite", [rows], y)
 
 
 def signatures() -> None:
@@ -87,5 +133,10 @@ if __name__ == "__main__":
     double("uint8")
     unary("custom", CUSTOM)
     unary("diagonal", MATRIX_DIAG)
-    quantize()
+    misfit()
+    add_n()
+    running_total("total", keeps=True)
+    running_total("forgetful", keeps=False)
+    halves()
+    embedding()
     signatures()

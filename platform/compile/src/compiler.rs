@@ -154,9 +154,8 @@ impl Compiler {
 /// `problem`, and how to get the releases of the tools that Yuree is tested with.
 pub(crate) fn missing(problem: &str, format: Format) -> Error {
     let importer = match format {
-        Format::Tflite => " tosa-converter-for-tflite==2026.2.0",
         Format::Onnx => " onnx==1.24.0",
-        Format::Mlir => "",
+        Format::Tflite | Format::Mlir => "",
     };
     Error::Tools(format!(
         "{problem}\n  install the tools with: pip install iree-base-compiler==3.14.0{importer}\n  \

@@ -15,7 +15,6 @@ pub(crate) fn of_job(job: &Job<'_>) -> Value {
         "format": job.source.format(),
         "drivers": job.drivers(),
         "functions": Vec::from_iter(functions),
-        "operators": job.source.operators(),
         "without": without,
         "first_phase": job.flag("compile-from").unwrap_or("start".into()),
         "library": job.library,

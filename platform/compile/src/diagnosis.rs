@@ -1,13 +1,10 @@
 //! Picks the cause out of what a failed tool wrote, which may be megabytes of program or a stack dump.
 
-use std::collections::BTreeSet;
 use std::fs;
-
-use serde_json::json;
 
 use crate::compiler::Log;
 use crate::error::printable;
-use crate::stages::{Stages, text};
+use crate::stages::Stages;
 use crate::{Backend, Error, Format, Job, Source};
 
 const MAX_LINE: usize = 300;
@@ -26,12 +23,9 @@ pub fn exception(messages: &str) -> Option<String> {
 
 pub fn of_compiler(stages: &Stages<'_>, log: &Log) -> Error {
     let job = stages.job;
-    let unconverted = unconverted_operations(stages);
     let culprit = culprit(stages, log).unwrap_or_default();
     let mut lines = Vec::new();
-    if !unconverted.is_empty() {
-        lines.push(unsupported(&unconverted));
-    } else if let Some(target) = unknown_target(job, log) {
+    if let Some(target) = unknown_target(job, log) {
         lines.push(format!("iree-compile does not know the target `{target}`"));
         lines.extend(log.text.lines().find(|line| line.starts_with("List of")).map(String::from));
     } else {
@@ -43,28 +37,6 @@ pub fn of_compiler(stages: &Stages<'_>, log: &Log) -> Error {
     }
     let (name, targets) = (job.source.name(), &job.targets);
     Error::Refused(format!("cannot compile {name} for {targets}: {}", lines.join("\n  ")))
-}
-
-/// What the TensorFlow Lite importer passed through in silence, and the compiler crashes on.
-/// Only the importer can read such IR, so this looks through its text.
-fn unconverted_operations(stages: &Stages<'_>) -> BTreeSet<String> {
-    if stages.job.source.format() != Format::Tflite {
-        return BTreeSet::new();
-    }
-    let model = stages.folder.join(Format::Tflite.file_name());
-    let listing = stages.folder.join("listing.mlir");
-    let arguments = json!({"model": text(&model), "listing": text(&listing)});
-    let _ = stages.request::<()>("list_tflite", arguments);
-    let unconverted = |line: &str| {
-        let operation = line.split_once(" = ")?.1.trim_start_matches('"');
-        match operation.split(['"', ' ', '(']).next()? {
-            "tosa.custom" => between(line, "operator_name = \"", "\"").map(String::from),
-            "tfl.no_value" => None,
-            name => Some(name.strip_prefix("tfl.")?.to_uppercase()),
-        }
-    };
-    let listing = fs::read(listing).unwrap_or_default();
-    String::from_utf8_lossy(&listing).lines().filter_map(unconverted).collect()
 }
 
 /// The line of the program that the first error is about.
@@ -83,8 +55,13 @@ fn cause(source: &Source, log: &Log, culprit: &str) -> String {
     let Some(error) = first_error(log) else { return no_cause("compiler", log) };
     let onnx = between(culprit, "torch.operator \"", "\"");
     let message = error.split_once("error: ").map_or(error, |(_, message)| message);
-    match (onnx, between(message, "legalize operation '", "'")) {
-        (Some(name), Some("torch.operator")) => unsupported(&BTreeSet::from([name.into()])),
+    // The TensorFlow Lite importer ends each line with the operator that it comes from.
+    let tflite = culprit.rsplit_once(" // ").filter(|_| source.format() == Format::Tflite);
+    match (
+        onnx.or(tflite.map(|(_, operator)| operator)),
+        between(message, "legalize operation '", "'"),
+    ) {
+        (Some(name), Some("torch.operator")) => unsupported(name),
         (Some(name), _) => format!("in {name}: {}", abridge(message)),
         (None, _) => match place(error).filter(|_| source.format() == Format::Mlir) {
             Some(place) => abridge(&format!("{}:{place}", source.name())) + &abridge(message),
@@ -93,9 +70,9 @@ fn cause(source: &Source, log: &Log, culprit: &str) -> String {
     }
 }
 
-fn unsupported(operations: &BTreeSet<String>) -> String {
-    let names = Vec::from_iter(operations.iter().map(|name| abridge(name))).join(", ");
-    format!("IREE does not support {names} as the model uses it: export the model without it")
+fn unsupported(operation: &str) -> String {
+    let name = abridge(operation);
+    format!("IREE does not support {name} as the model uses it: export the model without it")
 }
 
 fn unknown_target<'j>(job: &'j Job<'_>, log: &Log) -> Option<&'j str> {

@@ -16,7 +16,13 @@ use crate::{Compiler, Error, Format, Job, description, diagnosis};
 /// How many kinds of seeded input the Python side has, to try in turn.
 const STYLES: usize = 4;
 
-/// A model in its own runtime: LiteRT with its reference kernels, or onnxruntime unoptimised.
+/// Each runtime's name, and that of its Python package.
+const LITERT: (&str, &str) = ("LiteRT", "ai-edge-litert");
+const MICRO: (&str, &str) = ("TensorFlow Lite Micro", "tflite-micro");
+const ONNXRUNTIME: (&str, &str) = ("onnxruntime", "onnxruntime");
+
+/// A model in its own runtime: LiteRT with its reference kernels, TensorFlow Lite Micro for the
+/// quantised operators that only it defines, or onnxruntime unoptimised.
 ///
 /// ```no_run
 /// use yuree_compile::{Backend, Compiler, Job, Reference, Source, Targets};
@@ -34,21 +40,31 @@ const STYLES: usize = 4;
 pub struct Reference<'r> {
     compiler: &'r Compiler,
     format: Format,
+    runtime: (&'static str, &'static str),
     /// The model as its user gave it, so that no rewrite can hide a fault.
     path: PathBuf,
     description: Value,
     folder: TempDir,
 }
 
-/// A first call of one function.
+/// A first call of one function or, if the model has state, its first few calls.
 pub struct Trial {
     /// Its index among the model's functions.
     pub function: usize,
-    /// Its arguments.
+    /// The arguments, call after call.
     pub inputs: Vec<HostTensor>,
-    /// The results of the model's own runtime.
+    /// The results of the model's own runtime, call after call.
     pub expected: Vec<HostTensor>,
+    call_count: usize,
     folder: PathBuf,
+}
+
+impl Trial {
+    /// The arguments of each call.
+    pub fn calls(&self) -> impl ExactSizeIterator<Item = &[HostTensor]> {
+        let each = self.inputs.len() / self.call_count;
+        (0..self.call_count).map(move |call| &self.inputs[call * each..][..each])
+    }
 }
 
 impl<'r> Reference<'r> {
@@ -60,12 +76,20 @@ impl<'r> Reference<'r> {
             return Err(Error::NoReference("MLIR has no runtime of its own".into()));
         }
         let path = job.source.original(folder.path())?;
-        Ok(Self { compiler, format, path, description: description::of_job(job), folder })
+        let runtime = if format == Format::Tflite { LITERT } else { ONNXRUNTIME };
+        let description = description::of_job(job);
+        let mut reference = Self { compiler, format, runtime, path, description, folder };
+        if runtime == LITERT
+            && reference.request("needs_micro", 0, reference.folder.path(), json!({}))?
+        {
+            reference.runtime = MICRO;
+        }
+        Ok(reference)
     }
 
     /// What to call the runtime.
     pub fn runtime(&self) -> &'static str {
-        if self.format == Format::Tflite { "LiteRT" } else { "onnxruntime" }
+        self.runtime.0
     }
 
     /// A trial on random inputs, of the first kind for which the model gives finite results.
@@ -83,7 +107,7 @@ impl<'r> Reference<'r> {
         first.expect("there is a style")
     }
 
-    /// A trial on `inputs`.
+    /// A trial in which each call takes `inputs`.
     pub fn trial(&self, function: usize, inputs: &[HostTensor]) -> Result<Trial, Error> {
         let folder = self.trial_folder()?;
         save(&folder.join("inputs.npy"), inputs)?;
@@ -110,11 +134,11 @@ impl<'r> Reference<'r> {
         seed: Option<u64>,
         style: usize,
     ) -> Result<(Trial, bool), Error> {
-        let is_finite =
+        let (is_finite, call_count) =
             self.request("prepare", function, &folder, json!({"seed": seed, "style": style}))?;
         let (inputs, expected) =
             (load(&folder.join("inputs.npy"))?, load(&folder.join("expected.npy"))?);
-        Ok((Trial { function, inputs, expected, folder }, is_finite))
+        Ok((Trial { function, inputs, expected, call_count, folder }, is_finite))
     }
 
     fn trial_folder(&self) -> Result<PathBuf, Error> {
@@ -136,8 +160,7 @@ impl<'r> Reference<'r> {
         });
         let scratch = (!self.compiler.keeps_files).then(|| text(self.folder.path()));
         let request = json!({"name": name, "arguments": arguments, "scratch": scratch});
-        let runtime = self.runtime();
-        let package = if self.format == Format::Tflite { "ai-edge-litert" } else { "onnxruntime" };
+        let (runtime, package) = self.runtime;
         Err(Error::NoReference(match self.compiler.exchange(self.format, &request)? {
             (Reply::Done(value), _) => {
                 return serde_json::from_value(value).context("the tools' reply");

@@ -228,11 +228,11 @@ impl<'s> Sizes<'s> {
         let of_function = |it: &Function| all.by_ref().take(it.inputs.len()).collect();
         let shapes = Shapes(source.functions().iter().map(of_function).collect());
         let dynamic = source.inputs().zip(shapes.all()).find(|(_, shape)| shape.contains(&None));
-        // The importer leaves some operations unconverted, and others compile to wrong code.
+        // The importer works all shapes out ahead.
         if let Some((input, shape)) = dynamic.filter(|_| source.format() == Format::Tflite) {
             let example = display(&Vec::from_iter(shape.iter().map(|size| size.or(Some(32)))));
             return Err(Error::Refused(format!(
-                "the input {input} is dynamic, but IREE needs fixed sizes for TensorFlow Lite: \
+                "the input {input} is dynamic, but a TensorFlow Lite model needs fixed sizes: \
                  give them, as in `yuree compile --shape={example}`"
             )));
         }

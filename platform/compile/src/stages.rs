@@ -52,29 +52,38 @@ impl Stages<'_> {
 
     fn import(&self, model: &Path) -> Result<PathBuf, Error> {
         let source = self.job.source;
-        let (request, program) = match source.format() {
-            Format::Mlir => return Ok(model.into()),
-            // The importer's text does not parse in IREE 3.14.
-            Format::Tflite => ("import_tflite", self.folder.join("model.mlirbc")),
-            Format::Onnx => ("import_onnx", self.program_text()),
-        };
-        let arguments = json!({
-            "model": text(model),
-            "program": text(&program),
-            "weights": text(&source.folder()),
-        });
+        if source.format() == Format::Mlir {
+            return Ok(model.into());
+        }
+        let program = self.program_text();
+        let graph = json!({"model": description::of_job(self.job), "file": text(model)});
         self.compiler.observer.detail(&format!("+ import {} as {}", text(model), text(&program)));
         let activity = format!("Importing {}", source.name());
         let outcome = self.compiler.step(&activity, || {
-            if source.format() == Format::Onnx && matches!(self.job.recipe, Recipe::Mended { .. }) {
-                let graph = json!({"model": description::of_job(self.job), "file": text(model)});
-                if let Err(log) = self.request::<()>("mend_graph", graph)? {
-                    return Ok(Err(log));
-                }
+            if source.format() == Format::Tflite {
+                return self.import_tflite(graph, &program);
             }
-            self.request::<()>(request, arguments)
+            if matches!(self.job.recipe, Recipe::Mended { .. })
+                && let Err(log) = self.request::<()>("mend_graph", graph)?
+            {
+                return Ok(Err(log));
+            }
+            let weights = text(&source.folder());
+            let arguments =
+                json!({"model": text(model), "program": text(&program), "weights": weights});
+            self.request::<()>("import_onnx", arguments)
         })?;
         outcome.map(|()| program).map_err(|log| diagnosis::of_importer(source, &log))
+    }
+
+    fn import_tflite(&self, mut graph: Value, program: &Path) -> Result<Result<(), Log>, Error> {
+        graph["program"] = text(program).into();
+        self.request("import_tflite", graph).map_err(|error| match error {
+            Error::Refused(reason) => {
+                Error::Refused(format!("cannot import {}: {reason}", self.job.source.name()))
+            }
+            other => other,
+        })
     }
 
     fn mend_and_compile(&self, program: &Path) -> Result<PathBuf, Error> {
@@ -171,7 +180,7 @@ impl Stages<'_> {
         self.request(name, arguments)?.map_err(|log| diagnosis::of_compiler(self, &log))
     }
 
-    pub fn request<T: DeserializeOwned>(
+    fn request<T: DeserializeOwned>(
         &self,
         name: &str,
         arguments: Value,

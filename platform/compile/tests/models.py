@@ -2,62 +2,38 @@
 
 import numpy as np
 import onnx
-from tflite_writer import Model, Node, i32, ints
+from tflite_writer import Model, i32, ints
 
-FULLY_CONNECTED, LOGISTIC, CAST, RESIZE_NEAREST_NEIGHBOR, QUANTIZE = 9, 14, 53, 97, 114
+FULLY_CONNECTED, CAST, RESIZE_NEAREST_NEIGHBOR, QUANTIZE = 9, 53, 97, 114
 RELU6 = 3
 
 
-def dense(model: Model, kind: str, scale: float, biases: list[int], activation: int = 0) -> int:
-    """Takes tensor 0. The weights' scale is one that every runtime rounds alike."""
-    steps, weight_scale = (scale, 0), 19661 / 2**18 if kind == "int16" else 1
-    weights = np.random.default_rng(0).integers(-1, 2, (len(biases), 16), np.int8)
-    operands = [
-        model.tensor("x", 1, 16, kind=kind, steps=steps),
-        model.constant(weights, (weight_scale, 0)),
-        model.constant(
-            np.array(biases, "<i8" if kind == "int16" else "<i4"), (scale * weight_scale, 0)
-        ),
-    ]
-    sums = model.tensor("sums", 1, len(biases), kind=kind, steps=steps)
-    return model.apply(FULLY_CONNECTED, operands, sums, {3: i32(8), 4: {0: i32(activation)}})
-
-
-def layers() -> None:
-    model = Model()
-    model.save("relu6.tflite", [0], dense(model, "int8", 0.125, list(range(32)), RELU6))
-
-    model = Model()
-    logits = dense(model, "int8", 0.0625, list(range(32)))
-    scores = model.tensor("scores", 1, 32, kind="int8", steps=(1 / 256, -128))
-    model.save("sigmoid.tflite", [0], model.apply(LOGISTIC, [logits], scores, {}))
-
-    for name, biases in (("biases", [-9000, -1, 0, 70]), ("equal_biases", [-5] * 4)):
-        model = Model()
-        model.save(f"{name}.tflite", [0], dense(model, "int16", 0.125, biases))
+def layer() -> None:
+    model, steps = Model(), (0.125, 0)
+    weights = np.random.default_rng(0).integers(-1, 2, (32, 16), np.int8)
+    x = model.tensor("x", 1, 16, kind="int8", steps=steps)
+    operands = [x, model.constant(weights), model.constant(np.arange(32, dtype="<i4"), steps)]
+    sums = model.tensor("sums", 1, 32, kind="int8", steps=steps)
+    model.apply(FULLY_CONNECTED, operands, sums, {3: i32(8), 4: {0: i32(RELU6)}})
+    model.save("relu6.tflite", [x], sums)
 
 
 def conversions() -> None:
-    for kind, zero_point in (("int8", -3), ("uint8", 100), ("int16", 0)):
-        model = Model()
-        x, y = model.tensor("x", 8), model.tensor("y", 8, kind=kind, steps=(0.5, zero_point))
-        model.save(f"quantize_{kind}.tflite", [x], model.apply(QUANTIZE, [x], y, {}))
+    model = Model()
+    x, y = model.tensor("x", 8), model.tensor("y", 8, kind="uint8", steps=(0.5, 100))
+    model.save("quantize_uint8.tflite", [x], model.apply(QUANTIZE, [x], y, {}))
 
     model = Model()
     x, y = model.tensor("x", 2, kind="int32"), model.tensor("y", 2, kind="int16")
     model.save("cast.tflite", [x], model.apply(CAST, [x], y, {}))
 
 
-def resizes() -> None:
-    model, results = Model(), list[int]()
-    image = model.tensor("image", 1, 3, 14, 2)
-    for align_corners, half_pixel in ((0, 0), (1, 0), (0, 1)):
-        options: dict[int, Node] = {3: i32(74), 4: {0: i32(align_corners), 1: i32(half_pixel)}}
-        for size in ((6, 28), (2, 5), (7, 46)):
-            result = model.tensor(f"resized{len(results)}", 1, *size, 2)
-            operands = [image, model.constant(ints(*size))]
-            results.append(model.apply(RESIZE_NEAREST_NEIGHBOR, operands, result, options))
-    model.save("resizes.tflite", [image], *results)
+def resize() -> None:
+    model = Model()
+    image, result = model.tensor("image", 1, 3, 14, 2), model.tensor("resized", 1, 6, 28, 2)
+    operands = [image, model.constant(ints(6, 28))]
+    model.apply(RESIZE_NEAREST_NEIGHBOR, operands, result, {3: i32(74), 4: {}})
+    model.save("resize.tflite", [image], result)
 
 
 ONNX_GRAPHS = {
@@ -113,6 +89,6 @@ if __name__ == "__main__":
         opset = {"scan": 8, "mean": 29, "hamming": 29, "depth": 28}.get(name, 21)
         text = f'<ir_version: 10, opset_import: ["": {opset}]> main {graph}'
         onnx.save(onnx.parser.parse_model(text), f"{name}.onnx")
-    layers()
+    layer()
     conversions()
-    resizes()
+    resize()

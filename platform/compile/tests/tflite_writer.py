@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 # A FlatBuffers value. A table maps field numbers to values, and `bytes` is an inline scalar.
 Node = dict[int, "Node"] | list["Node"] | NDArray[Any] | str | bytes
 
-TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int64": 4, "int16": 7, "int8": 9}
+TYPES = {
+    "float32": 0,
+    "float16": 1,
+    "resource": 13,
+    "int32": 2,
+    "uint8": 3,
+    "int64": 4,
+    "int16": 7,
+    "int8": 9,
+}
 CUSTOM = 32
 
 
@@ -46,7 +55,7 @@ def serialise(file: bytearray, node: Node, referrer: int) -> None:
 
 class Model:
     def __init__(self) -> None:
-        self.tensors: list[Node] = []
+        self.tensors: list[dict[int, Node]] = []
         self.buffers: list[Node] = [{}]
         self.codes: list[Node] = []
         self.operators: list[Node] = []
@@ -84,11 +93,14 @@ class Model:
             "constant", *array.shape, kind=array.dtype.name, buffer=buffer, steps=steps
         )
 
-    def apply(self, code: int, inputs: list[int], output: int, options: dict[int, Node]) -> int:
-        index = i32(len(self.codes))
-        self.codes.append({0: i32(code), 3: i32(code)} | ({1: "Juggle"} if code == CUSTOM else {}))
-        self.operators.append({0: index, 1: ints(*inputs), 2: ints(output), **options})
-        return output
+    def apply(
+        self, code: int, inputs: list[int], output: int | None, options: dict[int, Node]
+    ) -> int:
+        index, custom = i32(len(self.codes)), {1: "Juggle"} if code == CUSTOM else {}
+        self.codes.append({0: i32(min(code, 127)), 3: i32(code), **custom})
+        outputs = ints() if output is None else ints(output)
+        self.operators.append({0: index, 1: ints(*inputs), 2: outputs, **options})
+        return -1 if output is None else output
 
     def save(self, name: str, inputs: list[int], *outputs: int) -> None:
         self.write(name, {2: [self.graph(inputs, *outputs)]})
@@ -96,7 +108,7 @@ class Model:
     def graph(self, inputs: list[int], *outputs: int) -> dict[int, Node]:
         """Ends a subgraph. Further tensors and operators belong to the next."""
         tensors, operators, self.tensors, self.operators = self.tensors, self.operators, [], []
-        return {0: tensors, 1: ints(*inputs), 2: ints(*outputs), 3: operators}
+        return {0: [*tensors], 1: ints(*inputs), 2: ints(*outputs), 3: operators}
 
     def write(self, name: str, fields: dict[int, Node]) -> None:
         file = bytearray(b"\0\0\0\0TFL3")

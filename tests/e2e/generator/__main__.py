@@ -44,6 +44,9 @@ class Drawer:
             except BrokenProcessPool:
                 reason = "the oracle crashes"
                 self.pool = ProcessPoolExecutor(1, initializer=silence)
+        if recipe.format == "tflite" and recipe.operator:
+            # The table in the docs says that each of these is checked.
+            sys.exit(f"error: no {recipe.name} can be drawn: {reason}")
         print(f"SKIPPED: {recipe.name}: {reason}", file=sys.stderr)
         return None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from prepare.plan import Call
 
 from . import rounding
 from .tensors import SPECIAL_FLOATS, Array, Random, Shape, Tensor, sample
@@ -44,6 +45,8 @@ class Operator:
     steps: dict[str, int] = field(default_factory=dict)
     # Whether the format says what it makes of a NaN.
     defines_nan: bool = True
+    # Whether it is a model of its own, which is run whole over several calls and is in no chain.
+    is_whole: bool = False
 
 
 @dataclass
@@ -77,6 +80,10 @@ class Graph(ABC):
     @abstractmethod
     def oracles(self, node: Node) -> list[Oracle]:
         """The first gives the answers. A case is dropped where another one disagrees."""
+
+    def series(self, file: bytes) -> dict[str, list[Call]]:
+        """The cases of a model that is run whole."""
+        raise NotImplementedError
 
     def pick(self, *choices: T) -> T:
         return choices[self.random.integers(len(choices))]

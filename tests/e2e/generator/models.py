@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from prepare.plan import Call
 
-from . import onnx_operators, rounding, tflite_operators
+from . import onnx_operators, rounding, tflite_operators, tflite_wholes
 from .graph import Graph, Operator, require
 from .onnx_graph import OnnxGraph
 from .tensors import FLOAT, Random, Shape, Tensor
 from .tflite_graph import TfliteGraph
 
 FORMATS: dict[str, tuple[type[Graph], Sequence[Operator]]] = {
-    "tflite": (TfliteGraph, tflite_operators.OPERATORS),
+    "tflite": (TfliteGraph, [*tflite_operators.OPERATORS, *tflite_wholes.OPERATORS]),
     "onnx": (OnnxGraph, onnx_operators.OPERATORS),
 }
 # Where chains start, in turn. Narrow integers have the most to go wrong in fusion.
@@ -75,13 +75,14 @@ def draw(recipe: Recipe, seed: int, attempt: int) -> Model:
 
     names = [] if recipe.operator else [it.name for it in chain]
     file = graph.serialise(graph.nodes, graph.inputs, [x])
-    return Model("-".join([recipe.name, *names]), file, cases(graph, x))
+    found = graph.series(file) if graph.operator.is_whole else cases(graph, x)
+    return Model("-".join([recipe.name, *names]), file, found)
 
 
 def choose(random: Random, operators: Sequence[Operator], kind: str) -> Operator:
     """By lot, in such a way that a new row in the table changes few chains."""
     lot = int(random.integers(2**32))
-    suitable = [it for it in operators if kind in it.kinds]
+    suitable = [it for it in operators if kind in it.kinds and not it.is_whole]
     require(suitable)
     return min(suitable, key=lambda it: hash((lot, zlib.crc32(it.name.encode()))))
 

@@ -37,6 +37,10 @@ class Tensor:
     zero_point: int = 0
     scale_axis: int = 0
     constant: Array | None = None
+    # The file's own name for its type, if NumPy has none.
+    stored_as: str | None = None
+    # Whether an operator keeps its state there.
+    is_state: bool = False
     # For each case, the oracle's value, and then some that rounding could have led to instead.
     values: dict[str, list[Array]] = field(default_factory=dict)
 

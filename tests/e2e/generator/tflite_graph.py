@@ -1,90 +1,61 @@
-"""TensorFlow Lite files, and the reference kernels that say what they mean."""
+"""TensorFlow Lite models, and the reference kernels that say what they mean."""
 
 from collections.abc import Sequence
 
-import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from tflite_micro.python.tflite_micro import runtime as micro
+from prepare.plan import Call
+from tflite_micro.python.tflite_micro import runtime
 
-from .graph import Graph, Node, Oracle
-from .tensors import Array, Tensor
+from .graph import Graph, Node, Oracle, require
+from .tensors import Array, Tensor, sample
+from .tflite_file import Subgraph, write
 
-MICRO_ARENA_BYTES = 1 << 19
-# It pads with memory that nothing has set.
-WRONG_IN_MICRO = {"SPACE_TO_BATCH_ND"}
-LEAST_VERSIONS = {"BROADCAST_TO": 2}
+MICRO_ARENA_BYTES = 1 << 21
+# The first pads with memory that nothing has set, and the second ignores its result's scale.
+WRONG_IN_MICRO = {"SPACE_TO_BATCH_ND", "RELU6"}
+CALLS = 20
 
 
 class TfliteGraph(Graph):
-    """A node's option `table` names its options in the schema, such as `Conv2D`."""
-
     FORMAT = "tflite"
+
+    # Of a model that is run whole: its runtime, and the share of its largest result that it may
+    # be off by, beyond rounding.
+    prefers_micro = True
+    slack = 0.0
 
     def serialise(
         self, nodes: Sequence[Node], inputs: Sequence[Tensor], results: Sequence[Tensor]
     ) -> bytes:
-        used = [it for node in nodes for it in (*node.operands, *node.results) if it]
-        numbers = {tensor: index for index, tensor in enumerate(dict.fromkeys([*inputs, *used]))}
-        buffers = [schema.BufferT()]
-        graph = schema.SubGraphT(
-            tensors=[describe(tensor, index, buffers) for tensor, index in numbers.items()],
-            inputs=[numbers[it] for it in inputs],
-            outputs=[numbers[it] for it in results],
-            operators=[operator(node, index, numbers) for index, node in enumerate(nodes)],
-            name="main",
-        )
-        builder = flatbuffers.Builder()
-        model = schema.ModelT(3, [code(it) for it in nodes], [graph], buffers=buffers)
-        builder.Finish(model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
+        return write(Subgraph(nodes, inputs, results))
 
     def oracles(self, node: Node) -> list[Oracle]:
         """TensorFlow Lite Micro goes first for quantised results, where it has the kernel."""
         operands = [it.value("typical") for it in node.variables]
-        lite = self.litert(node)
-        # Micro infers no shapes, so the file must have them.
-        for result, answer in zip(node.results, lite(operands), strict=True):
-            result.shape = answer.shape
+
+        def file() -> bytes:
+            return self.serialise([node], node.variables, node.results)
+
+        try:
+            lite = litert(file())
+            # Micro infers no shapes, so the file must have them.
+            for result, answer in zip(node.results, lite(operands), strict=True):
+                result.shape = answer.shape
+        except RuntimeError:
+            if not node.results[0].shape:
+                raise
+            return [micro(file(), len(node.results))]
         # Some of its kernels take uint8 without a check, and give nonsense.
         is_unsigned = any(it.kind == "quint8" for it in (*node.variables, *node.results))
-        if is_unsigned or node.name in WRONG_IN_MICRO:
+        if (is_unsigned and node.name != "QUANTIZE") or node.name in WRONG_IN_MICRO:
             return [lite]
         try:
-            other = self.micro(node)
+            other = micro(file(), len(node.results))
             other(operands)
         except RuntimeError:
             return [lite]
         return [other, lite] if node.results[0].is_quantised else [lite, other]
-
-    def litert(self, node: Node) -> Oracle:
-        interpreter = Interpreter(
-            model_content=self.serialise([node], node.variables, node.results),
-            experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
-        )
-        interpreter.allocate_tensors()
-        outputs = [it["index"] for it in interpreter.get_output_details()]
-
-        def run(operands: list[Array]) -> list[Array]:
-            for index, operand in enumerate(operands):
-                interpreter.set_tensor(index, operand)
-            interpreter.invoke()
-            return [np.asarray(interpreter.get_tensor(it)) for it in outputs]
-
-        return run
-
-    def micro(self, node: Node) -> Oracle:
-        file = self.serialise([node], node.variables, node.results)
-        interpreter = micro.Interpreter.from_bytes(file, arena_size=MICRO_ARENA_BYTES)
-
-        def run(operands: list[Array]) -> list[Array]:
-            for index, operand in enumerate(operands):
-                interpreter.set_input(operand, index)
-            interpreter.invoke()
-            return [np.array(interpreter.get_output(it)) for it in range(len(node.results))]
-
-        return run
 
     def evaluate(self, node: Node, case: str, oracle: Oracle, others: list[Oracle]) -> None:
         super().evaluate(node, case, oracle, others)
@@ -94,36 +65,54 @@ class TfliteGraph(Graph):
             if case in self.cases and np.any(is_clamped):
                 self.drop(case)
 
+    def add(
+        self, name: str, operands: Sequence[Tensor | None], *results: Tensor, **options: object
+    ) -> Tensor:
+        """As `apply`, for a model that is run whole. The results must have their shapes."""
+        self.nodes.append(Node(name, operands, results, options))
+        return results[0] if results else Tensor("")
 
-def type_code(tensor: Tensor) -> int:
-    return int(getattr(schema.TensorType, tensor.dtype.name.upper()))
+    def series(self, file: bytes) -> dict[str, list[Call]]:
+        """Successive calls. If they share state, the first few come again after a reset."""
+        oracle, calls = micro(file, 1) if self.prefers_micro else litert(file), []
+        for _ in range(CALLS):
+            inputs = [sample(self.random, it, "typical") for it in self.inputs]
+            (result,) = oracle(inputs)
+            is_float = result.dtype.kind == "f"
+            absolute = 1e-5 + self.slack * float(np.abs(result).max()) if is_float else 0
+            calls.append(Call("main", inputs, [result], absolute, 1e-4 * is_float))
+        results = np.array([call.results for call in calls])
+        require(len(np.unique(results)) > 1, "a constant result would prove little")
+        operands = (it for node in self.nodes for it in node.operands if it)
+        if any(it.is_state or it.stored_as == "RESOURCE" for it in operands):
+            again = oracle([np.asarray(it) for it in calls[0].inputs])
+            require(not np.array_equal(again, results[0]), "its state changes nothing")
+            calls += [Call("state$reset"), *calls[:3]]
+        return {"series": calls}
 
 
-def describe(tensor: Tensor, index: int, buffers: list[object]) -> object:
-    table = schema.TensorT(list(tensor.shape), type_code(tensor), name=f"t{index}", hasRank=True)
-    if tensor.constant is not None:
-        table.buffer = len(buffers)
-        buffers.append(schema.BufferT(np.frombuffer(tensor.constant.tobytes(), np.uint8)))
-    if tensor.scales:
-        table.quantization = schema.QuantizationParametersT(
-            scale=tensor.scales,
-            zeroPoint=[tensor.zero_point] * len(tensor.scales),
-            quantizedDimension=tensor.scale_axis,
-        )
-    return table
+def litert(file: bytes) -> Oracle:
+    kernels = OpResolverType.BUILTIN_REF
+    interpreter = Interpreter(model_content=file, experimental_op_resolver_type=kernels)
+    interpreter.allocate_tensors()
+    outputs = [it["index"] for it in interpreter.get_output_details()]
+
+    def run(operands: list[Array]) -> list[Array]:
+        for index, operand in enumerate(operands):
+            interpreter.set_tensor(index, operand)
+        interpreter.invoke()
+        return [np.asarray(interpreter.get_tensor(it)) for it in outputs]
+
+    return run
 
 
-def code(node: Node) -> object:
-    number = getattr(schema.BuiltinOperator, node.name)
-    version = LEAST_VERSIONS.get(node.name, 1)
-    return schema.OperatorCodeT(min(number, 127), version=version, builtinCode=number)
+def micro(file: bytes, result_count: int) -> Oracle:
+    interpreter = runtime.Interpreter.from_bytes(file, arena_size=MICRO_ARENA_BYTES)
 
+    def run(operands: list[Array]) -> list[Array]:
+        for index, operand in enumerate(operands):
+            interpreter.set_input(operand, index)
+        interpreter.invoke()
+        return [np.array(interpreter.get_output(it)) for it in range(result_count)]
 
-def operator(node: Node, index: int, numbers: dict[Tensor, int]) -> object:
-    operands = [numbers[it] if it else -1 for it in node.operands]
-    table = schema.OperatorT(index, operands, [numbers[it] for it in node.results])
-    fields = dict(node.options)
-    if name := fields.pop("table", None):
-        table.builtinOptionsType = getattr(schema.BuiltinOptions, f"{name}Options")
-        table.builtinOptions = getattr(schema, f"{name}OptionsT")(**fields)
-    return table
+    return run

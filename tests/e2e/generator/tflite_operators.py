@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 
 from .graph import Operator, require
+from .rounding import RUNS
 from .tensors import BOOL, FLOAT, Array, Shape, Tensor
+from .tflite_file import type_code
 from .tflite_graph import TfliteGraph as Graph
-from .tflite_graph import type_code
 
 INT8, UINT8, INT16 = QUANTISED = ("qint8", "quint8", "qint16")
 INT32 = "int32"
@@ -21,6 +22,15 @@ def ints(g: Graph, values: object) -> Tensor:
     return g.constant(values, INT32)
 
 
+def either(g: Graph, values: Array) -> Tensor:
+    """Indices as a constant, or as an input that has them in every case."""
+    if g.flag():
+        return ints(g, values)
+    tensor = g.input(Tensor(INT32, values.shape))
+    tensor.values = {case: [values.astype(np.int32)] * RUNS for case in tensor.values}
+    return tensor
+
+
 def reach(x: Tensor) -> float | None:
     return x.scale * np.iinfo(x.dtype).max / (1 + (x.kind == UINT8)) if x.is_quantised else None
 
@@ -32,7 +42,7 @@ def rescaled(g: Graph, x: Tensor, gain: float = 1, shape: Shape = ()) -> Tensor:
 
 def activation(g: Graph, x: Tensor) -> dict[str, int]:
     """None, ReLU, ReLU from -1 to 1, or ReLU6."""
-    # The converter refuses an activation on plain integers.
+    # Micro ignores an activation on some plain integers.
     code = g.pick(0, 0, 1, 2, 3) if x.kind in REAL else 0
     if code and x.is_float:
         g.keep_cases(x, np.isfinite)
@@ -68,8 +78,15 @@ def softmax(g: Graph, name: str, x: Tensor) -> Tensor:
     return bounded(g, name, x, 0, table="Softmax", beta=g.pick(1.0, 1.0, 1.0, 0.5))
 
 
+def wide_softmax(g: Graph, name: str, x: Tensor) -> Tensor:
+    result = Tensor(INT16, x.shape, [1 / 65536], -32768)
+    g.apply(name, [x], result, table="Softmax", beta=g.pick(1.0, 0.5))
+    # Other operators take no 16-bit zero point.
+    return g.apply("QUANTIZE", [result], Tensor("qint32", x.shape, [1 / 65536]))
+
+
 def leaky_relu(g: Graph, name: str, x: Tensor) -> Tensor:
-    return g.apply(name, [x], rescaled(g, x), table="LeakyRelu", alpha=g.pick(0.01, 0.2, 1.5))
+    return g.apply(name, [x], rescaled(g, x), table="LeakyRelu", alpha=g.pick(0.01, 0.2, 1.5, -0.3))
 
 
 def gelu(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -77,8 +94,9 @@ def gelu(g: Graph, name: str, x: Tensor) -> Tensor:
 
 
 def prelu(g: Graph, name: str, x: Tensor) -> Tensor:
-    slopes = g.filled(g.tensor(x.kind, (1,) * (x.rank - 2) + x.shape[-1:], 1))
-    return g.apply(name, [x, slopes], rescaled(g, x))
+    kind = INT8 if x.kind == INT16 else x.kind
+    slopes = g.filled(g.tensor(kind, (1,) * (x.rank - 2) + x.shape[-1:], 1))
+    return g.apply(name, [x, slopes], rescaled(g, x, shape=x.shape))
 
 
 def binary(g: Graph, name: str, x: Tensor, table: str | None = None, gain: float = 1.5) -> Tensor:
@@ -90,7 +108,7 @@ def binary(g: Graph, name: str, x: Tensor, table: str | None = None, gain: float
         # Signed overflow is undefined in the kernels.
         for it in x, y:
             g.keep_cases(it, lambda values: np.abs(values.astype(float)) < 20000)
-    return g.apply(name, g.pick([x, y], [y, x]), rescaled(g, x, gain), **options)
+    return g.apply(name, g.pick([x, y], [y, x]), rescaled(g, x, gain, x.shape), **options)
 
 
 def divide(g: Graph, name: str, x: Tensor, table: str | None = None) -> Tensor:
@@ -103,7 +121,10 @@ def divide(g: Graph, name: str, x: Tensor, table: str | None = None) -> Tensor:
     if x.kind == INT32:
         g.keep_cases(x, has_negative)
     options = {"table": table, **activation(g, x)} if table else {}
-    return g.apply(name, [x, y], rescaled(g, x), **options)
+    result = rescaled(g, x, 0.25)
+    # With a coarser result, the kernel shifts a small quotient by more bits than it has.
+    require(not x.is_quantised or x.scale / y.scale / result.scale >= np.iinfo(x.dtype).max)
+    return g.apply(name, [x, y], result, **options)
 
 
 def power(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -116,13 +137,14 @@ def same_scale(g: Graph, name: str, x: Tensor) -> Tensor:
 
 
 def add_n(g: Graph, name: str, x: Tensor) -> Tensor:
-    return g.apply(name, [x, g.input(x.like(x.shape)), g.filled(x.like(x.shape))], x.like())
+    operands = [x, g.input(x.like(x.shape)), g.filled(x.like(x.shape))]
+    return g.apply(name, operands, rescaled(g, x, 2, x.shape))
 
 
 def compare(g: Graph, name: str, x: Tensor) -> Tensor:
     shape = g.broadcastable(x)
     y = g.operand(g.pick(x.like(shape), rescaled(g, x, shape=shape)))
-    return g.apply(name, [x, y], Tensor(BOOL))
+    return g.apply(name, [x, y], Tensor(BOOL, x.shape))
 
 
 def select(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -138,7 +160,8 @@ def convert(g: Graph, name: str, x: Tensor, to: str) -> Tensor:
         # Floats convert through an `int`, which is undefined for what it cannot hold.
         limits = np.iinfo(np.int16 if name == "QUANTIZE" else to)
         g.keep_cases(x, lambda values: (values > limits.min - 1) & (values < limits.max))
-    return g.apply(name, [x], g.tensor(to, reach=reach(x)))
+    # A result of 32 bits has room to spare, as the kernel lets it overflow.
+    return g.apply(name, [x], g.tensor(to, x.shape, 1000 if to == "qint32" else reach(x)))
 
 
 def parameters(g: Graph, x: Tensor, shape: Shape, axis: int) -> tuple[Tensor, Tensor]:
@@ -151,8 +174,10 @@ def parameters(g: Graph, x: Tensor, shape: Shape, axis: int) -> tuple[Tensor, Te
         weights = g.filled(g.tensor(UINT8, shape, terms**-0.5))
         weights.zero_point = g.between(100, 150)
     else:
-        weights = g.constant(g.random.integers(-127, 128, shape), INT8)
-        scales = g.random.uniform(0.5, 2, g.pick(1, channels, channels)) * terms**-0.5 / 127
+        top = 7 if g.operator.name.endswith(".int4") else 127
+        weights = g.constant(g.random.integers(-top, top + 1, shape), INT8)
+        weights.stored_as = "INT4" if top == 7 else None
+        scales = g.random.uniform(0.5, 2, g.pick(1, channels, channels)) * terms**-0.5 / top
         weights.scales, weights.scale_axis = scales.astype(np.float32).tolist(), axis
     most = np.iinfo(x.dtype).max * 60
     kind = g.pick("qint64", "qint64", "qint32") if x.kind == INT16 else "qint32"
@@ -181,9 +206,16 @@ def convolution(g: Graph, name: str, x: Tensor) -> Tensor:
     return g.apply(name, [x, *operands], rescaled(g, x), **options)
 
 
+def convolution_3d(g: Graph, name: str, x: Tensor) -> Tensor:
+    volume = g.apply("RESHAPE", [x, ints(g, [1, *x.shape])], x.like())
+    shape = (g.between(1, 2), g.between(1, 3), g.between(1, 3), x.shape[3], g.between(1, 4))
+    options = {"strideD": g.pick(1, 2), **window(g), **activation(g, x)}
+    return g.apply(name, [volume, *parameters(g, x, shape, 4)], x.like(), table="Conv3D", **options)
+
+
 def transposed_convolution(g: Graph, name: str, x: Tensor) -> Tensor:
     options = window(g) | activation(g, x)
-    kernel, channels = (g.between(2, 4), g.between(2, 4)), g.between(1, 4)
+    kernel, channels = (g.between(1, 4), g.between(2, 4)), g.between(1, 4)
     strides = options["strideH"], options["strideW"]
     sizes = [
         size * stride + options["padding"] * max(taps - stride, 0)
@@ -216,11 +248,6 @@ def pool(g: Graph, name: str, x: Tensor) -> Tensor:
     return g.apply(name, [x], x.like(), table="Pool2D", **sizes, **window(g), **activation(g, x))
 
 
-def normalise_locally(g: Graph, name: str, x: Tensor) -> Tensor:
-    options = {"radius": g.between(1, 3), "bias": 1.5, "alpha": 0.2, "beta": 0.75}
-    return g.apply(name, [x], x.like(), table="LocalResponseNormalization", **options)
-
-
 def reduce(g: Graph, name: str, x: Tensor, gain: float | None = None) -> Tensor:
     result = g.pick(x.like(), rescaled(g, x, gain)) if gain else x.like()
     axes = g.pick(g.axes(x), [g.axis(x)], [1, 2] if x.rank == 4 else [0])
@@ -236,7 +263,7 @@ def arg_extreme(g: Graph, name: str, x: Tensor, table: str) -> Tensor:
 
 def cumulative_sum(g: Graph, name: str, x: Tensor) -> Tensor:
     options = {"table": "Cumsum", "exclusive": g.flag(), "reverse": g.flag()}
-    return g.apply(name, [x, ints(g, g.axis(x))], x.like(), **options)
+    return g.apply(name, [x, ints(g, g.axis(x))], rescaled(g, x, 4, x.shape), **options)
 
 
 def top_k(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -269,7 +296,7 @@ def along_axis(g: Graph, name: str, x: Tensor) -> Tensor:
 
 
 def squeeze(g: Graph, name: str, x: Tensor) -> Tensor:
-    require(1 in x.shape)
+    x = x if 1 in x.shape else g.apply("EXPAND_DIMS", [x, ints(g, g.axis(x))], x.like())
     return g.apply(name, [x], x.like(), table="Squeeze", squeezeDims=[x.shape.index(1)])
 
 
@@ -315,7 +342,7 @@ def take_slice(g: Graph, name: str, x: Tensor) -> Tensor:
     require(x.rank)
     starts = [g.between(0, size // 2) for size in x.shape]
     sizes = [g.pick(-1, g.between(1, it - at)) for it, at in zip(x.shape, starts, strict=True)]
-    return g.apply(name, [x, ints(g, starts), ints(g, sizes)], x.like())
+    return g.apply(name, [x, either(g, np.array(starts)), ints(g, sizes)], x.like())
 
 
 def strided_slice(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -335,7 +362,7 @@ def strided_slice(g: Graph, name: str, x: Tensor) -> Tensor:
 
 def gather(g: Graph, name: str, x: Tensor) -> Tensor:
     axis = g.axis(x)
-    indices = ints(g, g.random.integers(0, x.shape[axis], g.pick((3,), (2, 2))))
+    indices = either(g, g.random.integers(0, x.shape[axis], g.pick((3,), (2, 2))))
     axis = g.pick(axis, axis % x.rank, axis % x.rank)
     return g.apply(name, [x, indices], x.like(), table="Gather", axis=axis)
 
@@ -343,7 +370,55 @@ def gather(g: Graph, name: str, x: Tensor) -> Tensor:
 def gather_nd(g: Graph, name: str, x: Tensor) -> Tensor:
     require(x.rank)
     sizes = x.shape[: g.between(1, x.rank)]
-    return g.apply(name, [x, ints(g, g.random.integers(0, sizes, (5, len(sizes))))], x.like())
+    return g.apply(name, [x, either(g, g.random.integers(0, sizes, (5, len(sizes))))], x.like())
+
+
+def embedding(g: Graph, name: str, x: Tensor, to: str | None = None) -> Tensor:
+    require(x.rank > 1 and not (to and x.zero_point and len(g.nodes)))
+    x.zero_point = 0 if to else x.zero_point
+    indices = either(g, g.random.integers(0, x.shape[0], 3))
+    return g.apply(name, [indices, x], Tensor(to) if to else x.like())
+
+
+def update_slice(g: Graph, name: str, x: Tensor) -> Tensor:
+    require(x.rank)
+    update = g.operand(x.like(tuple(g.between(1, size) for size in x.shape)))
+    starts = either(g, np.array([g.between(-1, size) for size in x.shape]))
+    return g.apply(name, [x, update, starts], x.like(x.shape))
+
+
+def fill(g: Graph, name: str, x: Tensor) -> Tensor:
+    """Joined to its operand, since a result that is all alike is not kept."""
+    require(x.rank)
+    operands = [ints(g, x.shape), g.operand(x.like())] if name == "FILL" else [x]
+    filled = g.apply(name, operands, x.like(x.shape))
+    return g.apply("CONCATENATION", [x, filled], x.like(), table="Concatenation")
+
+
+def one_hot(g: Graph, name: str, x: Tensor) -> Tensor:
+    on, off = g.constant(2.5, FLOAT), g.constant(-1, FLOAT)
+    axis = g.between(-1, x.rank)
+    return g.apply(name, [x, ints(g, 9), on, off], Tensor(FLOAT), table="OneHot", axis=axis)
+
+
+def scatter(g: Graph, name: str, x: Tensor) -> Tensor:
+    require(x.rank == 2 and x.size < 400)
+    if name == "SCATTER_ND":
+        indices = either(g, g.random.integers(0, 3, (x.shape[0], 2)))
+        return g.apply(name, [indices, x, ints(g, [3, 3, x.shape[1]])], x.like())
+    values = g.apply("RESHAPE", [x, ints(g, [-1])], x.like())
+    places = np.unravel_index(g.random.permutation(2 * x.size)[: x.size], (2, x.size))
+    operands = [either(g, np.stack(places, 1)), ints(g, [2, x.size]), values, g.filled(x.like())]
+    return g.apply(name, operands, x.like(), table="SparseToDense")
+
+
+def bucketize(g: Graph, name: str, x: Tensor) -> Tensor:
+    return g.apply(name, [x], Tensor(INT32), table="Bucketize", boundaries=[-2.0, 0.0, 1.5, 20.0])
+
+
+def fake_quant(g: Graph, name: str, x: Tensor) -> Tensor:
+    options = {"min": -g.random.uniform(0, 4), "max": g.random.uniform(1, 4)}
+    return g.apply(name, [x], x.like(), table="FakeQuant", numBits=g.pick(4, 8), **options)
 
 
 def tile(g: Graph, name: str, x: Tensor) -> Tensor:
@@ -390,47 +465,62 @@ OPERATORS = [
     Row("HARD_SWISH", (FLOAT, INT8, UINT8), unary),
     Row("LEAKY_RELU", REAL, leaky_relu),
     Row("GELU", REAL, gelu),
-    Row("PRELU", REAL[:3], prelu),
-    # The converter and the kernels interpolate in different tables.
-    Row("LOGISTIC", REAL, partial(bounded, low=0), steps={INT16: 4}),
-    Row("TANH", REAL, partial(bounded, low=-1), steps={INT16: 8}),
-    Row("SOFTMAX", REAL, softmax, steps={INT16: 4}),
-    Row("LOG_SOFTMAX", (FLOAT, INT8, UINT8), partial(bounded, low=-16, high=0)),
+    Row("PRELU", REAL, prelu),
+    Row("LOGISTIC", REAL, partial(bounded, low=0)),
+    Row("TANH", REAL, partial(bounded, low=-1)),
+    Row("SOFTMAX", REAL, softmax),
+    Row("SOFTMAX.wide", [INT8], wide_softmax),
+    # The importer takes the logarithm of each row's sum in floats.
+    Row("LOG_SOFTMAX", REAL[:3], partial(bounded, low=-16, high=0), steps={INT8: 1, UINT8: 1}),
     Row("L2_NORMALIZATION", (FLOAT, INT8, UINT8), partial(bounded, low=-1, table="L2Norm")),
-    Row("LOCAL_RESPONSE_NORMALIZATION", [FLOAT], normalise_locally, rank=4),
     Row("ADD", (*NUMBERS, "int64"), partial(binary, table="Add")),
     Row("SUB", NUMBERS, partial(binary, table="Sub")),
     Row("MUL", NUMBERS, partial(binary, table="Mul", gain=3)),
-    Row("SQUARED_DIFFERENCE", (FLOAT, INT8, INT32), partial(binary, gain=8)),
+    Row("SQUARED_DIFFERENCE", (*SIGNED, INT32), partial(binary, gain=8)),
     Row("ATAN2", [FLOAT], binary),
     Row("DIV", NUMBERS, partial(divide, table="Div")),
     Exact("FLOOR_DIV", (FLOAT, INT32), divide),
     Exact("FLOOR_MOD", (FLOAT, INT32), divide),
     Row("POW", [FLOAT], power, least=0.1),
-    Row("ADD_N", [FLOAT], add_n),
-    *(Ordering(name, NUMBERS, same_scale) for name in ("MAXIMUM", "MINIMUM")),
+    Row("ADD_N", (FLOAT, INT8), add_n),
+    *(Ordering(name, (*NUMBERS, "int64"), same_scale) for name in ("MAXIMUM", "MINIMUM")),
     *(
-        Exact(name, (FLOAT, INT8, UINT8, INT32), compare)
+        Exact(name, (FLOAT, INT8, UINT8, INT32, "int64"), compare)
         for name in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL")
+    ),
+    *(Exact(f"{name}.truths", [BOOL], compare) for name in ("EQUAL", "NOT_EQUAL")),
+    *(
+        Exact(f"{name}.words", [INT16], compare)
+        for name in ("EQUAL", "LESS", "GREATER", "GREATER_EQUAL")
     ),
     *(Row(name, [BOOL], same_scale) for name in ("LOGICAL_AND", "LOGICAL_OR")),
     Row("LOGICAL_NOT", [BOOL], unary),
-    Row("BITWISE_XOR", ("int8", "uint8", "int16", INT32), same_scale),
+    *(
+        Row(it, ("int8", "uint8", "int16", INT32), same_scale)
+        for it in ("BITWISE_XOR", "RIGHT_SHIFT")
+    ),
     *(Exact(name, (*REAL, BOOL), select) for name in ("SELECT", "SELECT_V2")),
     *(
         Exact(f"CAST.{to}", [it for it in PLAIN if it != to], partial(convert, to=to), least=0)
         for to in PLAIN
     ),
+    Exact("CAST.uint32", (FLOAT, INT32), partial(convert, to="uint32"), least=0),
+    Exact("CAST.unsigned", ["uint32"], partial(convert, to=FLOAT)),
     Exact("CAST.quantised", (INT8, UINT8), partial(convert, to=FLOAT)),
     *(Exact(f"QUANTIZE.{to}", REAL, partial(convert, to=to)) for to in (INT8, INT16)),
     Exact(f"QUANTIZE.{UINT8}", REAL[:3], partial(convert, to=UINT8)),
+    Exact("QUANTIZE.qint32", (INT8, INT16), partial(convert, to="qint32")),
+    *(Exact(f"QUANTIZE.narrow.{to}", ["qint32"], partial(convert, to=to)) for to in (INT8, INT16)),
+    Exact("FAKE_QUANT", [FLOAT], fake_quant, defines_nan=False),
+    Ordering("BUCKETIZE", (FLOAT, INT32), bucketize),
     Row("DEQUANTIZE", QUANTISED, partial(convert, to=FLOAT)),
-    # With a 32-bit bias, the 16x8 kernels keep more of the multiplier than TOSA does.
-    Row("CONV_2D", REAL, convolution, rank=4, steps={INT16: 1}),
-    Row("DEPTHWISE_CONV_2D", REAL, convolution, rank=4, steps={INT16: 1}),
+    *(Row(name, REAL, convolution, rank=4) for name in ("CONV_2D", "DEPTHWISE_CONV_2D")),
+    *(Row(f"{it}.int4", [INT8], convolution, rank=4) for it in ("CONV_2D", "DEPTHWISE_CONV_2D")),
+    Row("CONV_3D", [FLOAT], convolution_3d, rank=4),
     Row("TRANSPOSE_CONV", REAL, transposed_convolution, rank=4),
-    # LiteRT, the only oracle for uint8, rounds once where Micro and the converter round twice.
-    Row("FULLY_CONNECTED", REAL, fully_connected, steps={UINT8: 1, INT16: 1}),
+    # LiteRT, the only oracle for uint8, rescales in 64-bit floats.
+    Row("FULLY_CONNECTED", REAL, fully_connected, steps={UINT8: 1}),
+    Row("FULLY_CONNECTED.int4", [INT8], fully_connected),
     Row("BATCH_MATMUL", SIGNED, batch_matmul),
     Row("AVERAGE_POOL_2D", REAL, pool, rank=4),
     Ordering("MAX_POOL_2D", REAL, pool, rank=4),
@@ -443,7 +533,7 @@ OPERATORS = [
     Ordering("ARG_MAX", (FLOAT, INT8, UINT8, INT32), partial(arg_extreme, table="ArgMax")),
     Ordering("ARG_MIN", (FLOAT, INT8, UINT8, INT32), partial(arg_extreme, table="ArgMin")),
     Ordering("TOPK_V2", (FLOAT, INT8), top_k),
-    Row("CUMSUM", [FLOAT], cumulative_sum),
+    Row("CUMSUM", (FLOAT, INT8), cumulative_sum),
     *(
         Row(
             f"RESIZE_BILINEAR{it}",
@@ -463,22 +553,30 @@ OPERATORS = [
         )
         for it, mode in RESIZE_MODES.items()
     ),
-    Exact("RESHAPE", REAL, reshape),
+    Exact("RESHAPE", (*NUMBERS, BOOL), reshape),
     Exact("TRANSPOSE", REAL, transpose),
-    Exact("EXPAND_DIMS", (FLOAT, INT8), along_axis),
-    Exact("REVERSE_V2", REAL, along_axis),
-    Exact("SQUEEZE", (FLOAT, INT8), squeeze),
-    Exact("CONCATENATION", REAL, concatenate),
-    Exact("PACK", REAL, pack),
-    Exact("UNPACK", REAL, unpack),
-    *(Exact(name, REAL, split) for name in ("SPLIT", "SPLIT_V")),
-    *(Exact(name, REAL, pad) for name in ("PAD", "PADV2", "MIRROR_PAD")),
-    Exact("SLICE", REAL, take_slice),
-    Exact("STRIDED_SLICE", REAL, strided_slice),
-    Exact("GATHER", REAL, gather),
+    Exact("EXPAND_DIMS", SIGNED, along_axis),
+    Exact("REVERSE_V2", (*NUMBERS, BOOL), along_axis),
+    Exact("SQUEEZE", SIGNED, squeeze),
+    Exact("CONCATENATION", (*NUMBERS, "int64", BOOL), concatenate),
+    Exact("PACK", (*NUMBERS, "int64"), pack),
+    Exact("UNPACK", NUMBERS, unpack),
+    *(Exact(name, NUMBERS, split) for name in ("SPLIT", "SPLIT_V")),
+    *(Exact(name, NUMBERS, pad) for name in ("PAD", "PADV2", "MIRROR_PAD")),
+    Exact("SLICE", (*NUMBERS, BOOL), take_slice),
+    Exact("STRIDED_SLICE", (*NUMBERS, BOOL), strided_slice),
+    Exact("GATHER", NUMBERS, gather),
     Exact("GATHER_ND", SIGNED, gather_nd),
+    Exact("EMBEDDING_LOOKUP", (FLOAT, INT8), embedding),
+    Row("EMBEDDING_LOOKUP.hybrid", [INT8], partial(embedding, to=FLOAT)),
+    Exact("DYNAMIC_UPDATE_SLICE", (*SIGNED, INT32), update_slice),
+    Exact("FILL", (FLOAT, "int8", "int16", INT32), fill),
+    Exact("ZEROS_LIKE", (FLOAT, INT8, INT32, "int64"), fill),
+    Exact("ONE_HOT", [INT32], one_hot),
+    Row("SCATTER_ND", [FLOAT], scatter, rank=2),
+    Exact("SPARSE_TO_DENSE", (FLOAT, INT32), scatter, rank=2),
     Exact("TILE", (FLOAT, INT8, UINT8), tile),
-    Exact("BROADCAST_TO", (FLOAT, INT8), broadcast),
+    Exact("BROADCAST_TO", SIGNED, broadcast),
     Exact("SPACE_TO_DEPTH", REAL[:3], partial(move_depth, table="SpaceToDepth"), rank=4),
     Exact("DEPTH_TO_SPACE", REAL[:3], partial(move_depth, table="DepthToSpace"), rank=4),
     Exact("SPACE_TO_BATCH_ND", REAL, space_to_batch, rank=4),

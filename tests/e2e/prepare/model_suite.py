@@ -31,7 +31,9 @@ def choose(names: list[str], options: argparse.Namespace) -> list[str]:
 
 
 def write(folder: Path, suite: str, name: str, file: bytes, cases: dict[str, list[Call]]) -> None:
-    plan = json.dumps({"suite": suite, **Program(folder.name, "", cases).encode()})
+    has_state = any(len(calls) > 1 for calls in cases.values())
+    program = Program(folder.name, "", cases).encode() | {"has_state": has_state}
+    plan = json.dumps({"suite": suite, **program})
     folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_bytes(file)
     (folder / "plan.json").write_text(plan)

@@ -31,13 +31,6 @@ pub enum Suite {
     Sweep,
 }
 
-impl Suite {
-    /// Whether its models may use what the compiler lacks.
-    pub fn allows_refusal(self) -> bool {
-        matches!(self, Self::Onnx | Self::Sweep)
-    }
-}
-
 /// Calls that share the module's state.
 #[derive(Deserialize)]
 pub struct Case {
@@ -73,6 +66,14 @@ impl Program {
 
     pub fn module(&self, backend: Backend) -> PathBuf {
         self.folder.join(backend.target()).with_extension("vmfb")
+    }
+
+    /// Whether it may use what the compiler lacks. Of the TensorFlow Lite operators that the sweep
+    /// has, only a GPU's compiler may refuse any.
+    pub fn may_be_refused(&self, backend: Backend) -> bool {
+        let is_for_gpu = matches!(backend.target(), "vulkan" | "cuda");
+        matches!(self.suite, Suite::Onnx | Suite::Sweep)
+            && (is_for_gpu || !self.folder.join("model.tflite").exists())
     }
 
     /// What the compiler said, if it refused the program.

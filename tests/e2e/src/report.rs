@@ -41,7 +41,7 @@ pub fn print(
             let column = match (verdict, known, excuse) {
                 (Verdict::Passed, None, _) => Column::Passed,
                 (Verdict::Passed, Some(_), _) => Column::Wrong,
-                (Verdict::NotCompiled(_), ..) if trial.program.suite.allows_refusal() => {
+                (Verdict::NotCompiled(_), ..) if trial.program.may_be_refused(backend) => {
                     Column::NotCompiled
                 }
                 (_, _, Some(column)) if options.excuse_upstream || known.is_some() => column,

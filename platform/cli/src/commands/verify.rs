@@ -52,7 +52,8 @@ pub fn verify(flags: &VerifyFlags) -> Result<(), Failure> {
     verification::compare(&reference, &source, &trials, &file, &flags.runtime)?;
 
     let mut out = console::stdout();
-    let (name, runtime, count) = (file.name(), reference.runtime(), trials.len());
+    let (name, runtime) = (file.name(), reference.runtime());
+    let count: usize = trials.iter().map(|trial| trial.calls().len()).sum();
     writeln!(out, "{name} matches {runtime} in {count} call{}", if count == 1 { "" } else { "s" })?;
     Ok(out.flush()?)
 }

@@ -41,6 +41,23 @@ fn a_tflite_batch_is_fixed_and_other_sizes_follow_from_it() {
 }
 
 #[test]
+fn half_weights_stay_half_in_the_module() {
+    let Some(folder) = tflite_models() else { return };
+    folder.yuree("compile halves.tflite -o m.vmfb").reports(0, &["Checked on vmla"]);
+    assert!(folder.read("m.vmfb").len() < folder.read("halves.tflite").len() * 11 / 10);
+}
+
+#[test]
+fn an_index_outside_a_table_fails_the_call() {
+    let Some(folder) = tflite_models() else { return };
+    compile(&folder, "embedding.tflite");
+    folder.yuree("run m.vmfb --input=2xi32=2,0").prints("2x2xf32=[4 5][0 1]");
+    for index in [3, -1, i32::MAX] {
+        folder.yuree(&format!("run m.vmfb --input=2xi32=0,{index}")).reports(1, &["out of bounds"]);
+    }
+}
+
+#[test]
 fn an_old_onnx_model_keeps_the_dynamic_sizes_that_are_no_batch() {
     let Some(folder) = onnx_models() else { return };
     compile(&folder, "tokens.onnx");
@@ -93,8 +110,9 @@ fn an_unsupported_operation_is_named_and_the_old_module_stays() {
     let Some((tflite, onnx)) = tflite_models().zip(onnx_models()) else { return };
     tflite.write("typo.mlir", "func.func @f() {\n  arith.juggle\n}");
     for (folder, model, name) in [
-        (&tflite, "custom.tflite", "support Juggle"),
-        (&tflite, "diagonal.tflite", "support MATRIX_DIAG"),
+        (&tflite, "custom.tflite", "the custom operator Juggle is not supported"),
+        (&tflite, "diagonal.tflite", "MATRIX_DIAG is not supported"),
+        (&tflite, "misfit.tflite", "ADD (operator 1): shape mismatch"),
         (&onnx, "custom.onnx", "support onnx.Juggle"),
         (&tflite, "typo.mlir", "typo.mlir:2:3: custom op 'arith.juggle'"),
     ] {
@@ -299,14 +317,13 @@ fn a_missing_tool_gets_the_line_that_installs_the_tested_release() {
     let pins =
         fs::read_to_string(Path::new(TESTS).join("../../../xtask/requirements.txt")).unwrap();
     let pin = |name| pins.lines().find(|line| line.starts_with(name)).unwrap_or(name);
-    for (folder, line, importer) in [
-        (tflite, "compile int8.tflite -o m.vmfb", "tosa-converter"),
-        (onnx, "run casts.onnx", "onnx=="),
-    ] {
+    for (folder, line, importer) in
+        [(tflite, "compile int8.tflite -o m.vmfb", ""), (onnx, "run casts.onnx", pin("onnx=="))]
+    {
         let mut command = folder.command(YUREE, line);
-        let install = format!("pip install {} {}", pin("iree-base-compiler"), pin(importer));
+        let install = format!("pip install {} {importer}", pin("iree-base-compiler"));
         Outcome::of(command.env_remove("YUREE_IREE_BIN").env("PATH", folder.path("absent")))
-            .reports(1, &["is not on the PATH", &install]);
+            .reports(1, &["is not on the PATH", install.trim_end()]);
     }
 }
 

@@ -10,21 +10,40 @@ fn tflite_models() -> Option<Folder> {
 
 #[test]
 fn with_a_mend_switched_off_compile_sees_the_mismatch_and_writes_nothing() {
-    let Some(folder) = tflite_models() else { return };
-    let unmended = "compile quantize.tflite -o m.vmfb --without_mend=quantize";
-    folder.yuree(unmended).reports(1, &["on vmla", "does not match LiteRT", "of `y` is"]);
+    let Some(folder) = Folder::with_files_of("onnx_models.py") else { return };
+    let unmended = "compile clip.onnx -o m.vmfb --without_mend=clip";
+    folder.yuree(unmended).reports(1, &["on vmla", "does not match onnxruntime", "of `y` is"]);
     assert!(!folder.path("m.vmfb").exists());
 
     folder.yuree(&format!("{unmended} --no_verify")).reports(0, &["Not checked"]);
-    folder.yuree("verify quantize.tflite m.vmfb").reports(1, &["m.vmfb does not match LiteRT"]);
-    // It is right within the range.
-    let outcome = folder.yuree("verify quantize.tflite m.vmfb --input=1x32xf32=0.3");
-    outcome.prints("m.vmfb matches LiteRT in 1 call");
+    folder.yuree("verify clip.onnx m.vmfb").reports(1, &["m.vmfb does not match onnxruntime"]);
+    // It is right below 128.
+    let outcome = folder.yuree("verify clip.onnx m.vmfb --input=32xui8=20");
+    outcome.prints("m.vmfb matches onnxruntime in 1 call");
 
     folder
-        .yuree("compile quantize.tflite -o m.vmfb")
-        .reports(0, &["Checked on vmla against LiteRT"]);
-    folder.yuree("verify quantize.tflite m.vmfb").prints("m.vmfb matches LiteRT in 2 calls");
+        .yuree("compile clip.onnx -o m.vmfb")
+        .reports(0, &["Checked on vmla against onnxruntime"]);
+    folder.yuree("verify clip.onnx m.vmfb").prints("m.vmfb matches onnxruntime in 2 calls");
+}
+
+#[test]
+fn a_model_with_state_is_checked_past_its_first_call() {
+    let Some(folder) = tflite_models() else { return };
+    folder.yuree("compile total.tflite -o m.vmfb").reports(0, &["Checked"]);
+    folder.yuree("verify total.tflite m.vmfb").prints("m.vmfb matches LiteRT in 40 calls");
+    let given = "verify total.tflite m.vmfb --input=1x2xf32=1,2";
+    folder.yuree(given).prints("m.vmfb matches LiteRT in 20 calls");
+    // Its first call is that of the running total.
+    folder.yuree("compile forgetful.tflite -o m.vmfb").reports(0, &["Checked"]);
+    folder.yuree("verify total.tflite m.vmfb").reports(1, &["of `y (call 2)` is"]);
+}
+
+#[test]
+fn micro_is_the_reference_for_what_litert_lacks() {
+    let Some(folder) = tflite_models() else { return };
+    let outcome = folder.yuree("compile add_n.tflite -o m.vmfb");
+    outcome.reports(0, &["Checked on vmla against TensorFlow Lite Micro"]);
 }
 
 #[test]

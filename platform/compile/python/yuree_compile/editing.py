@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from iree.compiler import ir
 
-from .model import Model, Operator, Refusal
+from .model import Model, Refusal
 
 
 def find(root: ir.Operation, *names: str) -> list[ir.Operation]:
@@ -62,14 +62,6 @@ def public_functions(module: ir.Operation) -> dict[str, ir.Operation]:
             or it.attributes["sym_visibility"].value == "public"
         )
     }
-
-
-def source_operators(operation: ir.Operation, model: Model) -> list[Operator]:
-    """The TensorFlow Lite operators that `operation` may come from: one, unless names repeat."""
-    location = operation.location
-    while isinstance(location, ir.FusedLoc):
-        location = location.locations[0]
-    return model.operators.get(location.name_str if isinstance(location, ir.NameLoc) else "", [])
 
 
 def constant(before: ir.Operation, number: int, kind: ir.Type) -> ir.Value:

@@ -101,7 +101,6 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
         module = parsed.operation
         apply(model, phase, module)
         if phase is Phase.IMPORTED:
-            signature.name_functions(module, model)
             library.name_linked(module, model)
         elif phase is Phase.STREAM:
             signature.store(module, model)

@@ -36,42 +36,12 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Tensor:
-    """An operand or a result of an `Operator`."""
-
-    element: str
-    """Such as `f32`, `si8`, `ui8` or `i1`."""
-    scale: float | None
-    zero_point: int
-    first: float | None
-    """The first element of a constant of floats."""
-
-
-@dataclass(frozen=True)
-class Operator:
-    """An operator of a TensorFlow Lite model."""
-
-    code: int
-    """Its `BuiltinOperator`."""
-    result: str
-    """The name of its first result."""
-    options: list[int]
-    """The first byte of each field of its options."""
-    operands: list[Tensor]
-    """Its first two."""
-    output: Tensor
-    """Its first result."""
-
-
-@dataclass(frozen=True)
 class Model:
     format: str
     """`tflite`, `onnx` or `mlir`."""
     drivers: list[str]
     """Empty when the compiler's own flags name the device."""
     functions: list[Function]
-    operators: dict[str, list[Operator]]
-    """By the name of their first result."""
     without: list[str]
     """The mends that are switched off."""
     first_phase: str
@@ -83,12 +53,5 @@ class Model:
 
     @staticmethod
     def decode(fields: dict[str, Any]) -> "Model":
-        operators: dict[str, list[Operator]] = {}
-        for operator in fields["operators"]:
-            tensors = {
-                "operands": [Tensor(**it) for it in operator["operands"]],
-                "output": Tensor(**operator["output"]),
-            }
-            operators.setdefault(operator["result"], []).append(Operator(**operator | tensors))
         functions = [Function.decode(function) for function in fields["functions"]]
-        return Model(**{**fields, "functions": functions, "operators": operators})
+        return Model(**{**fields, "functions": functions})

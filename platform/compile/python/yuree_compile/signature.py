@@ -14,14 +14,6 @@ REFLECTION = "iree.reflection"
 MAX_LABELS = 64
 
 
-def name_functions(module: ir.Operation, model: Model) -> None:
-    """Names each of several TensorFlow Lite functions after its signature, not its subgraph."""
-    if len(model.functions) > 1:
-        for function in public_functions(module).values():
-            if keys := function.attributes.get("tf_saved_model.exported_names"):
-                function.attributes["sym_name"] = keys[0]
-
-
 def store(module: ir.Operation, model: Model) -> None:
     for function, variants in exports(module, model):
         body, labels = variants[-1], list[str]()

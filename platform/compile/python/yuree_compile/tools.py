@@ -38,37 +38,17 @@ def request(function: Callable[..., Any]) -> Callable[..., Any]:
 @request
 def versions() -> str:
     found = []
-    for package in ("iree-base-compiler", "tosa-converter-for-tflite", "onnx"):
+    for package in ("iree-base-compiler", "onnx"):
         with contextlib.suppress(metadata.PackageNotFoundError):
             found.append(f"{package} {metadata.version(package)}")
     return " ".join(found)
 
 
 @request
-def import_tflite(model: str, program: str, weights: str) -> None:
-    convert_tflite(Path(model), program, "Bytecode")
+def import_tflite(model: dict[str, Any], file: str, program: str) -> None:
+    from .tflite.importer import to_mlir
 
-
-@request
-def list_tflite(model: str, listing: str) -> None:
-    convert_tflite(Path(model), listing, "Text")
-
-
-def convert_tflite(model: Path, output: str, form: str) -> None:
-    import tosa_converter_for_tflite as converter
-
-    output, here = str(Path(output).absolute()), Path.cwd()
-    # Locations hold the path that the converter was given, and must not give folders away.
-    os.chdir(model.parent)
-    try:
-        converter.tflite_flatbuffer_to_tosa_mlir(
-            model.name,
-            output,
-            getattr(converter.TosaConverterOutputFormat, form),
-            converter.TosaConverterDebugInfo.Enable,
-        )
-    finally:
-        os.chdir(here)
+    Path(program).write_text(to_mlir(Path(file).read_bytes(), Model.decode(model)), "utf-8")
 
 
 @request
@@ -129,7 +109,12 @@ def compile(program: str, name: str | None, flags: list[str], seconds: int | Non
 
 
 @request
-def prepare(trial: dict[str, Any], seed: int | None, style: int) -> bool:
+def needs_micro(trial: dict[str, Any]) -> bool:
+    return bool(getattr(open_trial(**trial).runtime, "is_micro", False))
+
+
+@request
+def prepare(trial: dict[str, Any], seed: int | None, style: int) -> tuple[bool, int]:
     return open_trial(**trial).prepare(seed, style)
 
 

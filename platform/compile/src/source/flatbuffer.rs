@@ -10,7 +10,7 @@ impl<'b> File<'b> {
     }
 
     /// The position of a field, if it is present.
-    pub fn field(self, table: usize, number: usize) -> Option<usize> {
+    fn field(self, table: usize, number: usize) -> Option<usize> {
         let vtable = table.checked_add_signed((self.i32(table)? as isize).checked_neg()?)?;
         let entry = |at| Some(usize::from(u16::from_le_bytes(self.array(vtable + at)?)));
         let slot = Some(4 + 2 * number).filter(|&slot| Some(slot) < entry(0))?;
@@ -53,12 +53,7 @@ impl<'b> File<'b> {
     }
 
     /// The position and the bytes of a vector's elements.
-    pub fn vector(
-        self,
-        table: usize,
-        number: usize,
-        element_size: usize,
-    ) -> Option<(usize, &'b [u8])> {
+    fn vector(self, table: usize, number: usize, element_size: usize) -> Option<(usize, &'b [u8])> {
         let Some(field) = self.field(table, number) else { return Some((0, &[])) };
         let start = self.follow(field)? + 4;
         let length = usize::try_from(self.i32(start - 4)?).ok()?.checked_mul(element_size)?;

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use yuree_core::ElementType;
 
-use super::tflite::Operator;
 use crate::error::printable;
 
 /// For MLIR it is empty.
@@ -15,7 +14,6 @@ pub struct Interface {
     pub functions: Vec<Function>,
     /// The files that hold its weights, relative to its folder.
     pub weight_files: BTreeSet<PathBuf>,
-    pub operators: Vec<Operator>,
 }
 
 /// A graph that can be called.

@@ -146,10 +146,6 @@ impl Source {
         self.functions().iter().flat_map(|function| &function.inputs)
     }
 
-    pub(crate) fn operators(&self) -> &[tflite::Operator] {
-        &self.interface.operators
-    }
-
     pub(crate) fn file_name(&self) -> Option<Cow<'_, str>> {
         self.path.file_name().map(|name| name.to_string_lossy())
     }
@@ -177,7 +173,7 @@ impl Source {
         let bytes = &self.bytes[..];
         let rewritten = match self.format {
             Format::Mlir => Some(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).into()),
-            Format::Tflite => tflite::with_shapes(bytes, shapes).map(Cow::from),
+            Format::Tflite => Some(bytes.into()),
             Format::Onnx => onnx::with_shapes(bytes, shapes).map(Cow::from),
         };
         rewritten.ok_or_else(|| damaged(&self.path, self.format))

@@ -81,7 +81,7 @@ pub fn interface(bytes: &[u8]) -> Option<Interface> {
         inputs: inputs.filter(|input| !weights.contains(&input.name)).collect(),
         results: graph.messages(field::OUTPUT).map(|value| describe(&value)).collect(),
     };
-    Some(Interface { functions: vec![function], weight_files, operators: Vec::new() })
+    Some(Interface { functions: vec![function], weight_files })
 }
 
 /// A copy whose inputs have `shapes`.

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-use yuree_compile::{Backend, Compiler, Error, Job, Recipe, Reference, Source, Targets};
+use yuree_compile::{Backend, Compiler, Error, Job, Recipe, Source, Targets};
 use yuree_core::hal::Device;
 use yuree_core::{Runtime, Value};
 use yuree_cpu::{Cpu, HostLoader};
@@ -76,12 +76,6 @@ pub fn assert_mends(
         let is_right = results(&[mend]).is_ok_and(|results| bytes(&results) == bytes(expected));
         assert!(!is_right, "{backend:?} no longer needs the mend {mend}");
     }
-}
-
-/// What the model's own runtime gives.
-pub fn reference(source: &Source, inputs: &[HostTensor]) -> Vec<HostTensor> {
-    let job = Job::new(source, Targets::default()).unwrap();
-    COMPILER.with(|compiler| Reference::new(compiler, &job)?.trial(0, inputs)).unwrap().expected
 }
 
 pub fn tensor(shape: &str, values: impl IntoIterator<Item = impl ToString>) -> HostTensor {

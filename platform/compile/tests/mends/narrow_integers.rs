@@ -1,6 +1,6 @@
 use yuree_compile::Backend;
 
-use crate::harness::{BOTH, assert_mends, mlir, model, reference, tensor};
+use crate::harness::{BOTH, assert_mends, mlir, tensor};
 use crate::tables::program;
 
 const MEND: &str = "narrow_integers";
@@ -150,13 +150,4 @@ fn the_code_between_kernels_is_mended_on_every_driver() {
     };
     let inputs = [tensor("i32", [200]), tensor("2xi32", [1, 2]), tensor("2xi32", [3, 4])];
     assert_mends(MEND, &source, BOTH, &inputs, &[tensor("2xi32", [1, 2])]);
-}
-
-#[test]
-fn a_fused_activation_clamps_and_a_table_is_indexed() {
-    for name in ["relu6.tflite", "sigmoid.tflite"] {
-        let Some(source) = model(name) else { return };
-        let inputs = [tensor("1x16xi8", (-8..8).map(|it| it * 15))];
-        assert_mends(MEND, &source, &[Backend::Vmla], &inputs, &reference(&source, &inputs));
-    }
 }

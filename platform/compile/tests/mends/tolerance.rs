@@ -27,7 +27,7 @@ fn add(tensor: &mut HostTensor, amount: f32) {
 fn floats_may_differ_in_their_last_digits() {
     let changes =
         [|it: &mut _| add(it, 1e-4), |it: &mut _| add(it, 1e-2), |it: &mut _| add(it, f32::NAN)];
-    assert!(passes("resizes.tflite", changes).is_none_or(|it| it == [true, false, false]));
+    assert!(passes("resize.tflite", changes).is_none_or(|it| it == [true, false, false]));
 }
 
 #[test]

@@ -20,7 +20,7 @@ SIGN_EXTENSION = f"""
 """
 
 
-@mend(Phase.IMPORTED, formats={"tflite", "mlir"})
+@mend(Phase.IMPORTED, formats={"mlir"})
 def extend_signs(module: ir.Operation, model: Model) -> None:
     i48 = ir.IntegerType.get_signless(48)
     for operation in find(module, "tosa.const"):

@@ -1,0 +1,1 @@
+"""Imports a TensorFlow Lite file as linalg on tensors, with its reference kernels' arithmetic."""

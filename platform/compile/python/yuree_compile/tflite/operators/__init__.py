@@ -1,0 +1,1 @@
+"""Each file lowers one family of operators, with functions that `@lowers` marks."""
