@@ -4,6 +4,7 @@ mod commands;
 mod compiler;
 mod console;
 mod drivers;
+mod each;
 mod failure;
 mod flags;
 mod inspection;
@@ -12,6 +13,7 @@ mod module_file;
 mod on_demand;
 mod output_file;
 mod profile;
+mod progress;
 mod result_files;
 mod results;
 mod session;
@@ -25,7 +27,7 @@ use clap::Parser;
 #[doc(hidden)]
 pub use drivers::{Drivers, SANDBOX, Settings, outside_sandbox};
 use failure::Failure;
-use flags::{BenchFlags, Cli, Command, InputFlags};
+use flags::{BenchFlags, Cli, Command, InputFlags, SeriesFlags};
 use on_demand::compile_models;
 
 /// Carries out a command line, less the program's name, and gives its exit status.
@@ -38,8 +40,12 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> u8 {
 fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
     let arguments = flags::normalise(arguments)?;
     let mut command = Cli::parse_from(arguments).command;
+    if let Command::Run(flags) = &mut command {
+        flags.run.input.each = flags.each;
+    }
     match &mut command {
-        Command::Run(flags) | Command::Bench(BenchFlags { run: flags, .. }) => {
+        Command::Run(SeriesFlags { run: flags, .. })
+        | Command::Bench(BenchFlags { run: flags, .. }) => {
             let (devices, function) = (&flags.runtime.device, flags.function.as_deref());
             compile_models(&mut flags.module, devices, function, &mut flags.input)?;
         }
@@ -58,7 +64,7 @@ fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
         _ => {}
     }
     match command {
-        Command::Run(flags) => commands::run(&flags),
+        Command::Run(flags) => commands::run(&flags.run),
         Command::Bench(flags) => commands::bench(&flags),
         Command::Check(flags) => commands::check(&flags),
         Command::Inspect(flags) => commands::inspect(&flags),

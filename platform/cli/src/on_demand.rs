@@ -6,6 +6,7 @@ use yuree_compile::{Backend, Cache, Compiler, Format, Job, Port, Shapes, Source,
 use yuree_core::ValueType;
 use yuree_std::HostValue;
 
+use crate::each::Series;
 use crate::failure::{Context, Failure};
 use crate::flags::{InputFlags, ModuleFlags};
 use crate::{compiler, drivers, invocation, verification};
@@ -28,8 +29,14 @@ pub fn compile_models(
         let function = source.function_index(function).filter(|_| path == called);
         let shapes = match function.filter(|_| !inputs.input.is_empty()) {
             Some(index) => {
-                let values = read_inputs(&source.functions()[index].inputs, &inputs.input)?;
-                Shapes::of_inputs(&source, index, inputs.values.insert(values))?
+                let ports = &source.functions()[index].inputs;
+                let values = inputs.values.insert(read_inputs(ports, &inputs.input)?);
+                if inputs.each {
+                    let series = Series::new(values, ports.iter().map(|port| port.dims.len()))?;
+                    Shapes::of_inputs(&source, index, &series.inputs(0)?)?
+                } else {
+                    Shapes::of_inputs(&source, index, values)?
+                }
             }
             None => {
                 let shapes = Shapes::from_rules(&source, &[])?;

@@ -18,6 +18,11 @@ pub struct Results<'f> {
     expected: Vec<HostValue>,
 }
 
+pub fn values_of<'o>(outputs: &'o Outputs<'_>) -> Result<Vec<Value<'o>>, Failure> {
+    let values = (0..outputs.len()).map(|index| outputs.get(index));
+    values.collect::<Result<_, _>>().context("cannot read the results")
+}
+
 impl<'f> Results<'f> {
     /// Checks the flags against the function, so that a mistake shows before a long call. No
     /// result may go to one of the `kept` files.
@@ -52,22 +57,23 @@ impl<'f> Results<'f> {
     }
 
     pub fn deliver(&self, outputs: Outputs<'_>, out: &mut dyn Write) -> Result<(), Failure> {
-        let values = (0..outputs.len()).map(|index| outputs.get(index));
-        let values = values.collect::<Result<Vec<_>, _>>().context("cannot read the results")?;
+        self.deliver_values(&values_of(&outputs)?, out)
+    }
+
+    pub fn deliver_values(&self, values: &[Value<'_>], out: &mut dyn Write) -> Result<(), Failure> {
         let limit = self.flags.output_max_element_count;
         if !self.are_directed() {
             for (index, value) in values.iter().enumerate() {
                 writeln!(out, "result[{index}]: {}", display_value(value, limit))?;
             }
         }
-        for (_, value) in self.flags.output.iter().zip(&values).filter(|it| *it.0 == Output::Print)
-        {
+        for (_, value) in self.flags.output.iter().zip(values).filter(|it| *it.0 == Output::Print) {
             writeln!(out, "{}", display_value(value, limit))?;
         }
         out.flush()?;
-        ResultFile::write_all(&self.files, &values)?;
+        ResultFile::write_all(&self.files, values)?;
         let verdict =
-            if self.flags.expected_output.is_empty() { Ok(()) } else { self.compare(&values, out) };
+            if self.flags.expected_output.is_empty() { Ok(()) } else { self.compare(values, out) };
         out.flush()?;
         verdict
     }

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 
-use yuree_core::{Tensor, Tracer};
+use yuree_core::{Tensor, Tracer, Value};
 use yuree_std::text;
 
 use crate::console;
+use crate::each::Series;
 use crate::failure::Failure;
 use crate::flags::RunFlags;
 use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::results::Results;
+use crate::results::{Results, values_of};
 use crate::session::{Listeners, with_session};
 
 pub fn run(flags: &RunFlags) -> Result<(), Failure> {
@@ -25,6 +26,14 @@ pub fn run(flags: &RunFlags) -> Result<(), Failure> {
         let mut out = console::stdout();
         writeln!(out, "EXEC @{}", function.name())?;
         out.flush()?;
+        if flags.input.each {
+            let ranks = function.0.input_specs().map(|spec| spec.dims().count());
+            let stacks = Series::new(&inputs, ranks)?.run(|inputs, stacks| {
+                stacks.push(&values_of(&function.call(session, &function.arguments(inputs))?)?)
+            })?;
+            let values = Vec::from_iter(stacks.iter().map(|stack| Value::Tensor(stack.view())));
+            return results.deliver_values(&values, &mut out);
+        }
         let outputs = function.call(session, &function.arguments(&mut inputs))?;
         results.deliver(outputs, &mut out)
     })

@@ -20,6 +20,7 @@ pub const RUN: &str = "Examples:
   yuree run add.vmfb --input=4xf32=1,2,3,4 --input=4xf32=0.5
   yuree run model.vmfb --input=@input.npy --output=@result.npy
   yuree run model.vmfb --input=@input.npy --expected_output=@expected.npy
+  yuree run model.vmfb --each --input=@frames.npy --output=@scores.npy
   yuree run model.onnx --device=cpu --input=@inputs.npz:ids --input=@inputs.npz:mask";
 
 pub const BENCH: &str = "Examples:

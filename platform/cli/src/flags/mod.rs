@@ -51,7 +51,7 @@ pub enum Command {
     Verify(VerifyFlags),
     /// Call a function, and print, save or check its results
     #[command(after_help = examples::RUN)]
-    Run(RunFlags),
+    Run(SeriesFlags),
     /// Time whole calls of a function
     #[command(after_help = examples::BENCH)]
     Bench(BenchFlags),
@@ -68,6 +68,17 @@ pub enum Command {
     /// Print the script that completes commands and flags in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+#[command(rename_all = "snake_case")]
+pub struct SeriesFlags {
+    #[command(flatten)]
+    pub run: RunFlags,
+
+    /// Make one call for each index along the inputs' first axis, and stack the results
+    #[arg(long, help_heading = None, display_order = 0)]
+    pub each: bool,
 }
 
 #[derive(Args)]

@@ -75,4 +75,8 @@ pub struct InputFlags {
     /// The arguments, if compiling needed their shapes. A pipe cannot be read twice.
     #[arg(skip)]
     pub values: Option<Vec<HostValue>>,
+
+    /// Whether their first axis counts calls.
+    #[arg(skip)]
+    pub each: bool,
 }

@@ -6,6 +6,7 @@ mod bench;
 mod calls;
 #[cfg(feature = "vmla")]
 mod compile;
+mod each;
 mod files;
 #[cfg_attr(not(feature = "vmla"), allow(dead_code, reason = "most tests need a driver"))]
 mod harness;
