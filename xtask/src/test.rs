@@ -103,6 +103,8 @@ fn test_commands(workspace: &Workspace, drivers: &Drivers) -> Vec<Command> {
     }
     let users = USERS.iter().filter(|(driver, _)| !drivers.contains(driver)).flat_map(|it| it.1);
     most.args(users.chain(&ASSEMBLERS).map(|package| format!("--exclude={package}")));
+    // It would bring every driver back.
+    most.arg("--exclude=yuree-python");
     // Tests that other packages have of a driver carry its name.
     most.arg("--").args(drivers.left_out().map(|driver| format!("--skip={driver}")));
     let mut assemblers = test();
