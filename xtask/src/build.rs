@@ -30,20 +30,16 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let target = options.target.as_deref().map_or_else(Target::host, Target::named)?;
     let drivers = options.drivers.on(&target)?;
-    let mut files = Vec::new();
-    if target.is_hosted() {
-        files.push(compile_cli(workspace, &drivers, Some(&target))?);
-    }
-    let library = Library { target: &target, drivers: &drivers, without: &options.without };
-    files.extend(library.build(workspace, "release")?);
-
     let folder = workspace.target("dist").join(&target.triple);
-    fs::create_dir_all(&folder)?;
-    for file in files {
-        let copy = folder.join(file.file_name().context("cargo named no file")?);
-        fs::copy(&file, &copy)?;
-        println!("{}", copy.display());
+    let library = Library { target: &target, drivers: &drivers, without: &options.without };
+    let mut files = library.install(workspace, "release", &folder)?;
+    if target.is_hosted() {
+        let binary = compile_cli(workspace, &drivers, Some(&target))?;
+        let copy = folder.join(binary.file_name().context("cargo named no file")?);
+        fs::copy(&binary, &copy)?;
+        files.insert(0, copy);
     }
+    files.iter().for_each(|file| println!("{}", file.display()));
     Ok(())
 }
 
@@ -62,12 +58,21 @@ pub fn compile_cli(
 
 /// Runs a cargo that builds one thing, and returns where that is.
 pub fn product(cargo: &mut std::process::Command) -> Result<PathBuf> {
+    products(cargo, &[])?.into_iter().next().context("cargo built nothing")
+}
+
+/// As [`product`], for all the files of that thing. `cargo rustc` passes `rustc_flags` on.
+pub fn products(cargo: &mut std::process::Command, rustc_flags: &[&str]) -> Result<Vec<PathBuf>> {
     #[derive(Deserialize)]
     struct Artifact {
         filenames: Vec<PathBuf>,
     }
 
-    let messages = cargo.arg("--message-format=json-render-diagnostics").read()?;
+    cargo.arg("--message-format=json-render-diagnostics");
+    if !rustc_flags.is_empty() {
+        cargo.arg("--").args(rustc_flags);
+    }
+    let messages = cargo.read()?;
     let last = messages.lines().rev().find_map(|line| serde_json::from_str::<Artifact>(line).ok());
-    last.and_then(|last| last.filenames.into_iter().next()).context("cargo built nothing")
+    Ok(last.context("cargo built nothing")?.filenames)
 }

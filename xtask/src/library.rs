@@ -1,11 +1,13 @@
-//! Building `platform/c`, as a static library or as a WebAssembly module.
+//! Building `platform/c`, as the C libraries or as a WebAssembly module, with the files that go
+//! with them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use fs_err as fs;
 
-use crate::build::product;
+use crate::build::{product, products};
 use crate::cross::Target;
 use crate::drivers::Drivers;
 use crate::private_symbols;
@@ -13,7 +15,9 @@ use crate::workspace::Workspace;
 
 pub const FOLDER: &str = "platform/c";
 pub const HEADER: &str = "platform/c/include/yuree.h";
-const JAVASCRIPT: [&str; 3] = ["js/yuree.js", "js/values.js", "js/package.json"];
+pub const JAVASCRIPT: &str = "platform/c/js";
+pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+const TEMPLATES: &str = "platform/c/package";
 
 /// The features that are on unless they are asked away.
 pub const OPTIONAL: [&str; 7] =
@@ -26,23 +30,82 @@ pub struct Library<'a> {
 }
 
 impl Library<'_> {
-    /// Returns the library, and then the files that go with it.
+    /// Gives the WebAssembly module; or the static library, and then any shared one.
     pub fn build(&self, workspace: &Workspace, profile: &str) -> Result<Vec<PathBuf>> {
         let mut cargo = self.cargo(workspace, "rustc")?;
         cargo.args(["--profile", profile]);
         if self.target.is_wasm() {
-            let module = product(cargo.arg("--crate-type=cdylib"))?;
-            let wrapper = JAVASCRIPT.map(|file| workspace.root().join(FOLDER).join(file));
-            return Ok([module].into_iter().chain(wrapper).collect());
+            return Ok(vec![product(cargo.arg("--crate-type=cdylib"))?]);
         }
         if !self.target.is_hosted() {
             cargo.arg("--config=profile.release.opt-level='s'");
         }
-        let mut archive = product(&mut cargo)?;
-        if self.target.is_elf() {
-            archive = private_symbols::copy_with_own_names(&archive)?;
+        let mut flags = Vec::new();
+        if self.target.loads_libraries() && self.target.is_elf() {
+            cargo.arg("--crate-type=staticlib,cdylib");
+            flags.push("-Clink-arg=-Wl,-soname,libyuree.so");
         }
-        Ok(vec![archive, workspace.root().join(HEADER)])
+        let mut libraries = products(&mut cargo, &flags)?;
+        libraries.sort();
+        if let Some(archive) = libraries.first_mut().filter(|_| self.target.is_elf()) {
+            *archive = private_symbols::copy_with_own_names(archive)?;
+        }
+        Ok(libraries)
+    }
+
+    /// Puts the library in `folder` as a package for npm, or for CMake and pkg-config. Gives the
+    /// files there.
+    pub fn install(
+        &self,
+        workspace: &Workspace,
+        profile: &str,
+        folder: &Path,
+    ) -> Result<Vec<PathBuf>> {
+        let mut files = self.build(workspace, profile)?;
+        let names = files.iter().map(|file| name_of(file).map(String::from));
+        let names = names.collect::<Result<Vec<_>>>()?;
+        let others = if self.target.is_wasm() {
+            files.extend(LICENCES.map(|file| workspace.root().join(file)));
+            JAVASCRIPT
+        } else {
+            files.push(workspace.root().join(HEADER));
+            TEMPLATES
+        };
+        for entry in fs::read_dir(workspace.root().join(others))? {
+            let file = entry?.path();
+            // `npm pack` may have left an older build there.
+            let is_taken = files.iter().any(|it| it.file_name() == file.file_name());
+            if !is_taken && !name_of(&file)?.starts_with('.') && !name_of(&file)?.ends_with(".tgz")
+            {
+                files.push(file);
+            }
+        }
+        fs::create_dir_all(folder)?;
+        let install = |file: &PathBuf| {
+            let name = name_of(file)?;
+            let copy = folder.join(name.strip_suffix(".in").unwrap_or(name));
+            match name {
+                "package.json" => fs::write(&copy, without_scripts(&fs::read_to_string(file)?)?)?,
+                _ if name.ends_with(".in") => fs::write(&copy, self.fill_in(file, &names)?)?,
+                _ => drop(fs::copy(file, &copy)?),
+            }
+            Ok(copy)
+        };
+        files.iter().map(install).collect()
+    }
+
+    fn fill_in(&self, template: &Path, libraries: &[String]) -> Result<String> {
+        let system: &[&str] = match self.target.is_one_of("os", &["linux"]) {
+            true => &["-lm", "-ldl", "-lpthread"],
+            false => &[],
+        };
+        let separator = if name_of(template)?.contains(".cmake") { ";" } else { " " };
+        let library = |index: usize| libraries.get(index).map_or("", String::as_str);
+        Ok(fs::read_to_string(template)?
+            .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+            .replace("@STATIC_LIBRARY@", library(0))
+            .replace("@SHARED_LIBRARY@", library(1))
+            .replace("@SYSTEM_LIBRARIES@", &system.join(separator)))
     }
 
     pub fn cargo(&self, workspace: &Workspace, subcommand: &str) -> Result<Command> {
@@ -61,4 +124,15 @@ impl Library<'_> {
             .arg(workspace.target("c"));
         Ok(cargo)
     }
+}
+
+/// A package that is already built has nothing to run before it is packed.
+fn without_scripts(manifest: &str) -> Result<String> {
+    let mut manifest: serde_json::Map<_, _> = serde_json::from_str(manifest)?;
+    manifest.remove("scripts");
+    Ok(serde_json::to_string_pretty(&manifest)? + "\n")
+}
+
+fn name_of(file: &Path) -> Result<&str> {
+    file.file_name().and_then(|name| name.to_str()).context("a file has no name")
 }

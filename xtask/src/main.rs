@@ -52,6 +52,8 @@ enum Task {
     Header,
     /// Builds the WebAssembly module and its page into target/web, and tests them
     Wasm(wasm::Options),
+    /// Builds the WebAssembly module into platform/c/js, as `npm pack` there does
+    Npm,
     /// Runs the tests of the core and of vmla on an emulated aarch64
     Aarch64,
     /// Fuzzes the parsers and the engines
@@ -64,7 +66,7 @@ enum Task {
     GpuBundle(gpu_bundle::Options),
     /// Runs the commands that the docs show, and checks their links
     Docs(docs::Options),
-    /// Packages the crates, and runs the docs' programs outside the checkout against them
+    /// Makes the packages for cargo, pip, npm and CMake, and uses each outside the checkout
     Package(package::Options),
 }
 
@@ -79,6 +81,7 @@ fn main() -> ExitCode {
         Task::C(options) => c::run(&workspace, &options),
         Task::Header => c::write_header(&workspace),
         Task::Wasm(options) => wasm::run(&workspace, &options),
+        Task::Npm => wasm::complete_package(&workspace),
         Task::Aarch64 => aarch64::run(&workspace),
         Task::Fuzz(options) => fuzz::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),

@@ -1,129 +1,144 @@
 //! `cargo xtask package`
 
+mod cmake;
+mod crates;
+mod npm;
+mod python;
+
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 use fs_err as fs;
-use serde::Deserialize;
+use tempfile::TempDir;
+use walkdir::WalkDir;
 
-use crate::markdown::Page;
+use crate::build::product;
+use crate::iree::Tools;
 use crate::process::Run;
 use crate::workspace::Workspace;
 
-/// The crates that the docs' programs depend on.
-const EMBEDDED: [&str; 2] = ["yuree-core", "yuree-vmla"];
-/// With the crates' own READMEs, the pages whose whole programs are run.
-const PAGES: [&str; 2] = ["README.md", "docs/getting-started.md"];
-const MODULE: &str = "examples/digits/digits.vmfb";
-
 #[derive(clap::Args)]
 pub struct Options {
-    /// Make no packages, and have the programs depend on this repository instead
+    /// The checks to make [default: all]
+    checks: Vec<Check>,
+    /// Make no crates, and take them and the Python package from this repository instead
     #[arg(long, value_name = "URL")]
     git: Option<String>,
+    /// The binary that compiles the models [default: build one]
+    #[arg(long, value_name = "FILE")]
+    yuree: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-    manifest_path: PathBuf,
-    publish: Option<Vec<String>>,
-}
-
-impl Package {
-    /// The name of its archive, and of the folder in that.
-    fn stem(&self) -> String {
-        format!("{}-{}", self.name, self.version)
-    }
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Check {
+    /// The docs' programs, on the packaged crates
+    Crates,
+    /// The Python package and its tests, from a wheel
+    Wheel,
+    /// The Python package, from a git URL
+    PipGit,
+    /// The npm package, in Node and through Vite in Chromium
+    Npm,
+    /// The shared library, through CMake and pkg-config
+    Cmake,
+    /// The bare-metal library, in a C firmware under QEMU
+    CFirmware,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let metadata = workspace.cargo("metadata").args(["--no-deps", "--format-version=1"]).read()?;
-    let mut packages = serde_json::from_str::<Metadata>(&metadata)?.packages;
-    packages.retain(|package| package.publish.is_none());
-
-    let outside = tempfile::tempdir()?;
-    let outside = outside.path();
-    let (source, tables) = match &options.git {
-        Some(url) => {
-            (format!("{{ git = {} }}", serde_json::to_string(url)?), "[workspace]\n".into())
+    let checks = if options.checks.is_empty() { Check::value_variants() } else { &options.checks };
+    let user = User { workspace, options, models: OnceCell::new() };
+    for check in checks {
+        let outside = tempfile::tempdir()?;
+        let outside = outside.path();
+        match check {
+            Check::Crates => crates::check(workspace, options.git.as_deref(), outside),
+            Check::Wheel => python::check_wheel(&user, outside),
+            Check::PipGit => python::check_git(&user, options.git.as_deref(), outside),
+            Check::Npm => npm::check(&user, outside),
+            Check::Cmake => cmake::check_host(&user, outside),
+            Check::CFirmware => cmake::check_firmware(&user, outside),
         }
-        None => ("\"*\"".into(), unpack(workspace, &packages, outside)?),
-    };
-    let dependencies = String::from_iter(EMBEDDED.map(|name| format!("{name} = {source}\n")));
-    // The checkout's versions and profile, so that what it has built of other crates is used again.
-    fs::copy(workspace.root().join("Cargo.lock"), outside.join("Cargo.lock"))?;
-    let manifest = format!(
-        "[package]\nname = \"outside\"\nedition = \"2024\"\n[dependencies]\n{dependencies}\
-         [profile.dev]\ndebug = \"line-tables-only\"\n{tables}"
-    );
-    fs::write(outside.join("Cargo.toml"), manifest)?;
-    let programs = write_programs(workspace, &packages, &outside.join("src/bin"))?;
-
-    let cargo = |subcommand| {
-        let mut cargo = workspace.cargo(subcommand);
-        cargo.current_dir(outside).arg("--quiet").arg("--target-dir").arg(workspace.target(""));
-        cargo
-    };
-    if options.git.is_none() {
-        cargo("check").arg("--workspace").run().context("a package does not build")?;
-    }
-    for (name, page) in programs {
-        let page = page.strip_prefix(workspace.root())?.display();
-        cargo("run")
-            .args(["--bin", &name])
-            .run()
-            .context(format!("the program in {page} failed"))?;
-        eprintln!("The program in {page} ran.");
+        .with_context(|| format!("the check {check:?} failed"))?;
     }
     Ok(())
 }
 
-/// Makes the packages and unpacks them in `folder`. Gives the manifest's tables that use them.
-fn unpack(workspace: &Workspace, packages: &[Package], folder: &Path) -> Result<String> {
-    let mut cargo = workspace.cargo("package");
-    cargo.args(["--quiet", "--no-verify", "--allow-dirty", "--target-dir=target"]);
-    cargo.args(packages.iter().map(|package| format!("--package={}", package.name))).run()?;
-
-    let mut patches = String::new();
-    for package in packages {
-        let (name, stem) = (&package.name, package.stem());
-        let archive = workspace.target(&format!("package/{stem}.crate"));
-        Command::new("tar").arg("-xzmf").arg(&archive).current_dir(folder).run()?;
-        for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
-            ensure!(folder.join(&stem).join(file).is_file(), "the package {name} has no {file}");
-        }
-        eprintln!("Packaged target/package/{stem}.crate ({} bytes)", fs::metadata(archive)?.len());
-        patches += &format!("{name} = {{ path = \"{stem}\" }}\n");
-    }
-    let members = Vec::from_iter(packages.iter().map(Package::stem));
-    Ok(format!("[workspace]\nmembers = {members:?}\n[patch.crates-io]\n{patches}"))
+/// What a user of a package starts with: models, their own runtimes' answers, and the tools.
+struct User<'u> {
+    workspace: &'u Workspace,
+    options: &'u Options,
+    models: OnceCell<TempDir>,
 }
 
-/// Copies each whole program out of the docs, as it is printed. Gives their names and pages.
-fn write_programs(
-    workspace: &Workspace,
-    packages: &[Package],
-    folder: &Path,
-) -> Result<Vec<(String, PathBuf)>> {
-    fs::create_dir_all(folder)?;
-    fs::copy(workspace.root().join(MODULE), folder.join("digits.vmfb"))?;
-    let readmes = packages.iter().map(|package| package.manifest_path.with_file_name("README.md"));
-    let mut programs = Vec::new();
-    for path in PAGES.iter().map(|page| workspace.root().join(page)).chain(readmes) {
-        for program in Page::read(&path)?.code("rust").filter(|code| code.contains("fn main")) {
-            let name = format!("program{}", programs.len());
-            fs::write(folder.join(format!("{name}.rs")), program)?;
-            programs.push((name, path.clone()));
+impl User<'_> {
+    /// One of the files that `make_models.py` writes.
+    fn model(&self, name: &str) -> Result<PathBuf> {
+        if self.models.get().is_none() {
+            let folder = tempfile::tempdir()?;
+            let script = self.workspace.root().join("platform/python/tests/make_models.py");
+            self.tools()?.command("python").arg(script).arg(folder.path()).run()?;
+            self.models.get_or_init(|| folder);
         }
-        ensure!(!programs.is_empty(), "{} shows no program with a `fn main`", path.display());
+        Ok(self.models.get().context("there are no models")?.path().join(name))
     }
-    Ok(programs)
+
+    fn tools(&self) -> Result<Tools> {
+        Tools::install(self.workspace)
+    }
+
+    fn yuree(&self) -> Result<PathBuf> {
+        match &self.options.yuree {
+            Some(binary) => Ok(fs::canonicalize(binary)?),
+            None => product(self.workspace.cargo("build").arg("--package=yuree-cli")),
+        }
+    }
+
+    fn compile(&self, model: &str, output: &Path) -> Result<()> {
+        let mut yuree = Command::new(self.yuree()?);
+        yuree.env("YUREE_IREE_BIN", self.tools()?.bin()).arg("compile").arg(self.model(model)?);
+        yuree.arg("-o").arg(output).run()
+    }
+
+    /// Copies one of the checkout's folders to `place`, and puts `model.tflite` in it.
+    fn start_project(&self, folder: &str, place: &Path) -> Result<()> {
+        let folder = self.workspace.root().join(folder);
+        let is_source = |name: &std::ffi::OsStr| name != "target" && name != "build";
+        for entry in WalkDir::new(&folder).into_iter().filter_entry(|it| is_source(it.file_name()))
+        {
+            let entry = entry?;
+            let copy = place.join(entry.path().strip_prefix(&folder)?);
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy)?;
+            } else {
+                fs::copy(entry.path(), copy)?;
+            }
+        }
+        fs::copy(self.model("model.tflite")?, place.join("model.tflite"))?;
+        Ok(())
+    }
+
+    /// Holds each line that starts with `scores:` to the answer of the `format`'s own runtime.
+    fn check_scores(&self, subject: &str, format: &str, printed: &str) -> Result<()> {
+        let numbers = |text: &str| -> Result<Vec<f32>, _> {
+            text.split_whitespace().map(str::parse).collect()
+        };
+        let expected = numbers(&fs::read_to_string(self.model(&format!("{format}.txt"))?)?)?;
+        let is_right = |line: &str| {
+            numbers(line).is_ok_and(|found| {
+                found.len() == expected.len()
+                    && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-5)
+            })
+        };
+        let mut lines = printed.lines().filter_map(|it| it.strip_prefix("scores:")).peekable();
+        ensure!(
+            lines.peek().is_some() && lines.all(is_right),
+            "{subject} should give {expected:?}, but printed:\n{printed}"
+        );
+        eprintln!("The scores of model.{format} are right in {subject}.");
+        Ok(())
+    }
 }

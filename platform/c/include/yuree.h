@@ -13,6 +13,9 @@
 // The part of the arena that the runtime itself takes. Add it to what `yuree inspect` asks for.
 #define YUREE_RUNTIME_BYTES 2048
 
+// In the shape of a `yuree_spec`, a size that each call chooses.
+#define YUREE_DYNAMIC 4294967295
+
 // The most dimensions of a tensor.
 #define YUREE_MOST_DIMENSIONS 10
 
@@ -65,6 +68,35 @@ typedef struct {
   // All that there is.
   size_t capacity;
 } yuree_memory_use;
+
+// An input or a result, as the model describes it.
+typedef struct {
+  // Its kind, type, shape and length. With `data` and any dynamic sizes filled in, this is an
+  // input for `yuree_call`. The kind is `YUREE_OTHER` where the module records nothing.
+  yuree_value value;
+  // As for a function. It may be empty.
+  const char *name;
+  // Its length in bytes.
+  size_t name_length;
+  // The number of elements. This and `value.byte_length` are 0 if a size is dynamic.
+  size_t element_count;
+  // If it is not 0, an element `q` stands for `scale * (q - zero_point)`.
+  float scale;
+  // The element that stands for zero.
+  int32_t zero_point;
+} yuree_spec;
+
+// One of a model's functions.
+typedef struct {
+  // It lies in the model, and does not end in a NUL: print it with `%.*s`.
+  const char *name;
+  // Its length in bytes.
+  size_t name_length;
+  // How many inputs it takes.
+  size_t input_count;
+  // How many results it gives.
+  size_t output_count;
+} yuree_function;
 
 // The fastest engine that the library was built with.
 #define YUREE_ENGINE_FASTEST 0
@@ -175,8 +207,9 @@ yuree_status yuree_start_load(yuree_runtime *runtime, const void *module, size_t
 // Drops the module and any call in progress. The module's bytes may then be changed or freed.
 yuree_status yuree_unload(yuree_runtime *runtime);
 
-// Calls the function called `name` with `input_count` inputs, and runs it to its end. There may be
-// 16 inputs on bare metal, and 1,024 elsewhere.
+// Calls the function called `name` with `input_count` inputs, and runs it to its end. A null
+// `name` stands for `main`, or for the sole function. There may be 16 inputs on bare metal, and
+// 1,024 elsewhere.
 yuree_status yuree_call(yuree_runtime *runtime,
                         const char *name,
                         const yuree_value *inputs,
@@ -220,8 +253,8 @@ yuree_status yuree_add_linked_kernels(yuree_runtime *runtime,
                                       const yuree_library_query *libraries,
                                       size_t count);
 
-// Adds a device that runs, on the calling thread, the `llvm-cpu` kernels that a module holds. It
-// needs an operating system. Kernels check nothing, so the modules and their inputs must be trusted.
+// Adds a device that runs the `llvm-cpu` kernels that a module holds. It needs an operating
+// system. Kernels check nothing, so the modules and their inputs must be trusted.
 yuree_status yuree_add_cpu(yuree_runtime *runtime);
 
 // Adds the CUDA device numbered `index`. Its modules must be trusted.
@@ -229,6 +262,14 @@ yuree_status yuree_add_cuda(yuree_runtime *runtime, size_t index);
 
 // Adds the Vulkan device numbered `index`. Its modules must be trusted.
 yuree_status yuree_add_vulkan(yuree_runtime *runtime, size_t index);
+
+// Spreads large kernels over `count` threads, of which the caller's is one. Results do not depend
+// on their number. Call it once, before adding a device. It needs an operating system.
+yuree_status yuree_set_threads(yuree_runtime *runtime, size_t count);
+
+// Reads an `.irpa`, `.safetensors` or `.gguf` file, whose weights the modules loaded from now on
+// find under `scope`. That is usually empty, and may be null. It needs an operating system.
+yuree_status yuree_add_parameters(yuree_runtime *runtime, const char *scope, const char *path);
 
 // Makes a runtime that takes all its memory from the `size` bytes at `arena`, which may have any
 // alignment. Leave them alone until `yuree_destroy`. Add a device before loading a module.
@@ -243,6 +284,39 @@ const char *yuree_message(const yuree_runtime *runtime);
 
 // Says how much of the arena is taken. The last call's results are freed first.
 yuree_status yuree_memory(yuree_runtime *runtime, yuree_memory_use *memory);
+
+// Writes the `count` elements of `spec`'s type that are nearest to `reals`, with halves away from
+// zero as in TensorFlow Lite. For a tensor of `f32` it copies them. Gives `YUREE_INVALID_ARGUMENT`,
+// and no message, for any other tensor that has no scale.
+yuree_status yuree_quantise(const yuree_spec *spec,
+                            const float *reals,
+                            size_t count,
+                            void *elements);
+
+// The reverse of `yuree_quantise`.
+yuree_status yuree_dequantise(const yuree_spec *spec,
+                              const void *elements,
+                              size_t count,
+                              float *reals);
+
+// How many functions the loaded model has. Neither this nor the three below end a call or its
+// results.
+size_t yuree_function_count(const yuree_runtime *runtime);
+
+// Describes the function numbered `index`.
+yuree_status yuree_function_at(yuree_runtime *runtime, size_t index, yuree_function *function);
+
+// Describes one input of `function`, which is named as for `yuree_call`.
+yuree_status yuree_input_spec(yuree_runtime *runtime,
+                              const char *function,
+                              size_t index,
+                              yuree_spec *spec);
+
+// Describes one result of `function`, which is named as for `yuree_call`.
+yuree_status yuree_output_spec(yuree_runtime *runtime,
+                               const char *function,
+                               size_t index,
+                               yuree_spec *spec);
 
 // A few fixed words for `status`.
 const char *yuree_status_text(yuree_status status);

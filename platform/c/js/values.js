@@ -1,5 +1,7 @@
 // Moves values in and out of the module's memory. The layout is `yuree_value` in yuree.h.
 
+import { bytesOf } from "./sources.js";
+
 /**
  * @typedef {Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array | Int32Array
  *   | Uint32Array | BigInt64Array | BigUint64Array | Float32Array | Float64Array} Elements
@@ -51,33 +53,56 @@ const ELEMENTS = /** @type {const} */ ({
   bf16: [0x22000010, Uint16Array],
 });
 const NAMES = /** @type {ElementName[]} */ (Object.keys(ELEMENTS));
+/** @type {Map<number, ElementName>} */
+const NAMES_BY_CODE = new Map(NAMES.map((name) => [ELEMENTS[name][0], name]));
+
+/** @type {Map<string, new (...place: any[]) => Elements>} */
+const TYPED_ARRAYS = new Map(Object.values(ELEMENTS).map(([, array]) => [array.name, array]));
 
 /**
- * The bytes that an input needs beside its description.
+ * The array that holds such elements, which for an unknown type is bytes.
+ * @param {ElementName | number} element
+ * @returns {new (source: any) => Elements}
+ */
+export function arrayOf(element) {
+  return typeof element === "number" ? Uint8Array : ELEMENTS[element][1];
+}
+
+/**
+ * The array that an input needs beside its description.
  * @param {Value} value
- * @returns {Uint8Array}
+ * @returns {ArrayBufferView | undefined}
  */
 export function dataOf(value) {
   if (typeof value !== "object") throw new TypeError(NOT_A_VALUE);
-  if (value === null || !("data" in value || "bytes" in value)) return new Uint8Array();
+  if (value === null || !("data" in value || "bytes" in value)) return undefined;
   const array = "data" in value ? value.data : value.bytes;
   if (!ArrayBuffer.isView(array)) {
     throw new TypeError("an input's data must be a typed array, such as a Float32Array");
   }
-  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+  return array;
 }
 
 /**
- * Describes an input whose bytes are at the address `data`.
- * @param {DataView} place
+ * Describes an input at the address `at`, and copies its bytes to the address `data`.
+ * @param {DataView} memory
+ * @param {number} at
  * @param {Value} value
  * @param {number} data
  */
-export function writeValue(place, value, data) {
+export function writeValue(memory, at, value, data) {
   /** @type {(field: number, word: number) => void} */
-  const set = (field, word) => place.setUint32(field, word, true);
+  const set = (field, word) => memory.setUint32(at + field, word, true);
+  const array = /** @type {any} */ (dataOf(value));
   set(FIELD.data, data);
-  set(FIELD.length, dataOf(value).length);
+  set(FIELD.length, array?.byteLength ?? 0);
+  if (array?.byteLength > 0) {
+    // Asking a small array for its buffer would move it out of the JavaScript heap.
+    const own = TYPED_ARRAYS.get(array[Symbol.toStringTag]);
+    (own ? new own(memory.buffer, data, array.length) : new Uint8Array(memory.buffer, data)).set(
+      own ? array : bytesOf(array),
+    );
+  }
   if (value === null) {
     set(FIELD.kind, KIND.null);
   } else if ("data" in value) {
@@ -102,9 +127,9 @@ export function writeValue(place, value, data) {
       if (integer < -(2n ** 63n) || integer >= 2n ** (name === "i32" ? 32n : 64n)) {
         throw new RangeError(`${integer} does not fit in an ${name}`);
       }
-      place.setBigInt64(FIELD.integer, integer, true);
+      memory.setBigInt64(at + FIELD.integer, integer, true);
     } else if ((name === "f32" || name === "f64") && typeof number === "number") {
-      place.setFloat64(FIELD.real, number, true);
+      memory.setFloat64(at + FIELD.real, number, true);
     } else {
       throw new TypeError(NOT_A_VALUE);
     }
@@ -119,6 +144,7 @@ export function writeValue(place, value, data) {
  */
 function elementCode({ element, data }) {
   if (typeof element === "number") return element;
+  if (element && ELEMENTS[element]?.[1] === data.constructor) return ELEMENTS[element][0];
   const array = data[Symbol.toStringTag].replace("Clamped", "");
   const fitting = NAMES.filter((name) => ELEMENTS[name][1].name === array);
   const name = element ?? fitting[0];
@@ -129,33 +155,50 @@ function elementCode({ element, data }) {
 }
 
 /**
- * Copies a result out.
- * @param {DataView} place
+ * The kind, type and shape of the value at the address `at`.
+ * @param {DataView} memory
+ * @param {number} at
+ * @returns {{kind: "tensor" | "number" | "other", element: ElementName | number, shape: number[]}}
+ */
+export function readType(memory, at) {
+  const [kind, code] = [memory.getUint32(at, true), memory.getUint32(at + FIELD.element, true)];
+  const shape = [];
+  for (let axis = 0; axis < memory.getUint32(at + FIELD.rank, true); axis++) {
+    shape.push(memory.getUint32(at + FIELD.shape + 4 * axis, true));
+  }
+  return {
+    kind: kind === KIND.tensor ? "tensor" : kind === KIND.number ? "number" : "other",
+    element: NAMES_BY_CODE.get(code) ?? code,
+    shape,
+  };
+}
+
+/**
+ * Copies out the result at the address `at`.
+ * @param {DataView} memory
+ * @param {number} at
  * @returns {Value}
  */
-export function readValue(place) {
+export function readValue(memory, at) {
   /** @type {(field: number) => number} */
-  const get = (field) => place.getUint32(field, true);
-  const copy = () => place.buffer.slice(get(FIELD.data), get(FIELD.data) + get(FIELD.length));
-  const name = NAMES.find((name) => ELEMENTS[name][0] === get(FIELD.element));
+  const get = (field) => memory.getUint32(at + field, true);
+  const { element, shape } = readType(memory, at);
   switch (get(FIELD.kind)) {
     case KIND.tensor: {
-      /** @type {new (buffer: ArrayBufferLike) => Elements} */
-      const array = name ? ELEMENTS[name][1] : Uint8Array;
-      const shape = Array.from({ length: get(FIELD.rank) }, (_, axis) =>
-        get(FIELD.shape + 4 * axis),
-      );
-      return { shape, data: new array(copy()), element: name ?? get(FIELD.element) };
+      const array = /** @type {any} */ (arrayOf(element));
+      const length = get(FIELD.length) / array.BYTES_PER_ELEMENT;
+      const data = length ? new array(memory.buffer, get(FIELD.data), length).slice() : new array();
+      return { shape, data, element };
     }
     case KIND.number: {
-      const integer = place.getBigInt64(FIELD.integer, true);
-      const real = place.getFloat64(FIELD.real, true);
-      if (name === "i32") return { i32: Number(integer) };
-      if (name === "i64") return { i64: integer };
-      return name === "f32" ? { f32: real } : { f64: real };
+      const integer = memory.getBigInt64(at + FIELD.integer, true);
+      const real = memory.getFloat64(at + FIELD.real, true);
+      if (element === "i32") return { i32: Number(integer) };
+      if (element === "i64") return { i64: integer };
+      return element === "f32" ? { f32: real } : { f64: real };
     }
     case KIND.bytes:
-      return { bytes: new Uint8Array(copy()) };
+      return { bytes: new Uint8Array(memory.buffer, get(FIELD.data), get(FIELD.length)).slice() };
     case KIND.null:
       return null;
     default:

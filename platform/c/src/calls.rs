@@ -4,14 +4,9 @@ use core::ffi::{CStr, c_char, c_void};
 use core::ptr::NonNull;
 use core::slice;
 
-use yuree_core::Error;
-
-use crate::handle::Handle;
+use crate::handle::{Handle, loaded};
 use crate::status::{Failure, Status, YUREE_OK};
 use crate::value::Value;
-
-/// A call's inputs are gathered on the stack, of which firmware has little.
-const MOST_INPUTS: usize = if cfg!(target_os = "none") { 16 } else { 1024 };
 
 /// Verifies the module in the `size` bytes at `module`, and runs its initialiser. It replaces the
 /// one before, which stays loaded if these bytes are not a whole module. They are used in place,
@@ -43,7 +38,7 @@ pub unsafe extern "C" fn yuree_start_load(
         // SAFETY: the caller keeps the bytes for as long as the runtime uses them.
         let file = unsafe { array(module.cast::<u8>(), size) };
         let file = file.ok_or(Failure::argument("`module` is null"))?;
-        handle.begin(|runtime| runtime.start_load(file))
+        handle.modules.start_load(file)
     })
 }
 
@@ -51,13 +46,14 @@ pub unsafe extern "C" fn yuree_start_load(
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_unload(runtime: Option<&mut Handle>) -> Status {
     Handle::report(runtime, |handle| {
-        handle.cancel();
-        handle.with_runtime(|runtime| runtime.unload())
+        handle.modules.unload();
+        Ok(())
     })
 }
 
-/// Calls the function called `name` with `input_count` inputs, and runs it to its end. There may be
-/// 16 inputs on bare metal, and 1,024 elsewhere.
+/// Calls the function called `name` with `input_count` inputs, and runs it to its end. A null
+/// `name` stands for `main`, or for the sole function. There may be 16 inputs on bare metal, and
+/// 1,024 elsewhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_call(
     mut runtime: Option<&mut Handle>,
@@ -75,7 +71,6 @@ pub unsafe extern "C" fn yuree_call(
 /// As `yuree_call`, but leaves the work to `yuree_run` or `yuree_finish`. The inputs' data is not
 /// copied: keep it unchanged until the call is done, has failed or is cancelled.
 #[unsafe(no_mangle)]
-#[inline(never)]
 pub unsafe extern "C" fn yuree_start(
     runtime: Option<&mut Handle>,
     name: *const c_char,
@@ -83,26 +78,16 @@ pub unsafe extern "C" fn yuree_start(
     input_count: usize,
 ) -> Status {
     Handle::report(runtime, |handle| {
-        if name.is_null() {
-            return Err(Failure::argument("`name` is null"));
+        // SAFETY: the caller gives a C string, and that many values.
+        let (name, inputs) = unsafe { (text(name)?, array(inputs, input_count)) };
+        let inputs = inputs.ok_or(Failure::argument("`inputs` is null"))?;
+        if inputs.iter().any(|it| it.has_data() && handle.holds(it.data, it.byte_length)) {
+            return Err(Failure::argument(
+                "an input lies in the arena: copy a result out before passing it back in",
+            ));
         }
-        // SAFETY: the caller gives a C string.
-        let name = unsafe { CStr::from_ptr(name) }.to_str();
-        let name = name.map_err(|_| Failure::argument("the function's name is not UTF-8"))?;
-        // SAFETY: the caller gives that many values.
-        let inputs = unsafe { array(inputs, input_count) };
-        let mut values = heapless::Vec::<_, MOST_INPUTS>::new();
-        for input in inputs.ok_or(Failure::argument("`inputs` is null"))? {
-            if input.has_data() && handle.holds(input.data, input.byte_length) {
-                return Err(Failure::argument(
-                    "an input lies in the arena: copy a result out before passing it back in",
-                ));
-            }
-            // SAFETY: the caller keeps the data until the call ends.
-            let value = unsafe { input.as_input() }?;
-            values.push(value).map_err(|_| Error::Limit { what: "inputs", most: MOST_INPUTS })?;
-        }
-        handle.begin(|runtime| runtime.start(name, &values))
+        // SAFETY: the caller keeps the data until the call ends.
+        unsafe { loaded!(handle.start(name, inputs)) }
     })
 }
 
@@ -111,7 +96,9 @@ pub unsafe extern "C" fn yuree_start(
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_run(runtime: Option<&mut Handle>, fuel: u64) -> Status {
     let mut progress = YUREE_OK;
-    match Handle::report(runtime, |handle| handle.run(fuel).map(|status| progress = status)) {
+    match Handle::report(runtime, |handle| {
+        loaded!(handle.run(fuel)).map(|status| progress = status)
+    }) {
         YUREE_OK => progress,
         failure => failure,
     }
@@ -120,21 +107,21 @@ pub extern "C" fn yuree_run(runtime: Option<&mut Handle>, fuel: u64) -> Status {
 /// Runs the call in progress to its end, or ends it with `YUREE_OUT_OF_FUEL` once `fuel` is spent.
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_finish(runtime: Option<&mut Handle>, fuel: u64) -> Status {
-    Handle::report(runtime, |handle| handle.finish(fuel))
+    Handle::report(runtime, |handle| loaded!(handle.finish(fuel)))
 }
 
 /// Abandons the call in progress, if there is one, and frees all that it held.
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_cancel(runtime: Option<&mut Handle>) {
     if let Some(handle) = runtime {
-        handle.cancel();
+        loaded!(handle.cancel());
     }
 }
 
 /// How many results the call that has just finished gave.
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_output_count(runtime: Option<&Handle>) -> usize {
-    runtime.and_then(Handle::outputs).map_or(0, |outputs| outputs.len())
+    runtime.and_then(|handle| loaded!(handle.output_count()).ok()).unwrap_or(0)
 }
 
 /// Describes one result of the call that has just finished. Its data stays valid until the runtime
@@ -147,12 +134,19 @@ pub unsafe extern "C" fn yuree_output(
 ) -> Status {
     Handle::report(runtime, |handle| {
         let output = NonNull::new(output).ok_or(Failure::argument("`output` is null"))?;
-        let none = Failure::state("there are no results: read them right after a call is done");
-        let value = Value::of_output(handle.outputs().ok_or(none)?.get(index)?);
+        let value = loaded!(handle.output(index))?;
         // SAFETY: the caller gives a place for it.
         unsafe { output.write(value) };
         Ok(())
     })
+}
+
+/// # Safety
+/// Unless it is null, `start` must be a C string that stays unchanged for `'a`.
+pub(crate) unsafe fn text<'a>(start: *const c_char) -> Result<Option<&'a str>, Failure> {
+    // SAFETY: as the caller promises.
+    let text = (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_str());
+    text.transpose().map_err(|_| Failure::argument("a name is not UTF-8"))
 }
 
 /// As in C, an empty array may be null.

@@ -10,18 +10,19 @@ use yuree_core::hal::Device;
 use crate::handle::Handle;
 use crate::status::{Failure, Status};
 
-/// Evaluates `$body` if the build has the driver.
-macro_rules! with_driver {
-    ($driver:literal, $is_built:meta, $body:block) => {{
+/// Evaluates `$body` if the build has what is `$needed`.
+macro_rules! with_feature {
+    ($needed:literal, $is_built:meta, $body:block) => {{
         #[cfg($is_built)]
         $body
         #[cfg(not($is_built))]
         Err(Failure::Misuse(
             crate::status::YUREE_UNSUPPORTED,
-            concat!("this needs a library whose --drivers has ", $driver),
+            concat!("this needs a library with ", $needed),
         ))
     }};
 }
+pub(crate) use with_feature;
 
 /// How the `vmla` driver runs kernels.
 pub type Engine = u32;
@@ -35,13 +36,13 @@ pub const YUREE_ENGINE_REFERENCE: Engine = 1;
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_add_vmla(runtime: Option<&mut Handle>, engine: Engine) -> Status {
     Handle::report(runtime, |handle| {
-        with_driver!("vmla", feature = "vmla", {
+        with_feature!("the vmla driver", feature = "vmla", {
             let device = yuree_vmla::Vmla::new().with_engine(match engine {
                 YUREE_ENGINE_FASTEST => yuree_vmla::Engine::default(),
                 YUREE_ENGINE_REFERENCE => yuree_vmla::Engine::Reference,
                 _ => return Err(Failure::argument("`engine` is none of YUREE_ENGINE_*")),
             });
-            handle.devices().vmla.add(handle, device)
+            add_vmla(handle, device)
         })
     })
 }
@@ -59,7 +60,7 @@ pub unsafe extern "C" fn yuree_add_vmla_with_packing(
         if memory.is_null() && size != 0 || handle.holds(memory, size) {
             return Err(Failure::argument("`memory` is null, or overlaps the arena"));
         }
-        with_driver!("vmla", feature = "vmla", {
+        with_feature!("the vmla driver", feature = "vmla", {
             let device = yuree_vmla::Vmla::new();
             // The memory may be in use by the device that is there, so it is not touched.
             handle.devices().vmla.ensure_free()?;
@@ -70,9 +71,31 @@ pub unsafe extern "C" fn yuree_add_vmla_with_packing(
                 _ => device
                     .with_packing(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) }),
             };
-            handle.devices().vmla.add(handle, device)
+            add_vmla(handle, device)
         })
     })
+}
+
+#[cfg(feature = "vmla")]
+fn add_vmla(handle: &mut Handle, device: yuree_vmla::Vmla<'static>) -> Result<(), Failure> {
+    #[cfg(feature = "std")]
+    let device = match handle.devices().host.workers() {
+        Some(workers) => device.with_workers(workers),
+        None => device,
+    };
+    handle.devices().vmla.add(handle, device)
+}
+
+#[cfg(feature = "cpu")]
+fn with_threads<L: yuree_cpu::Loader>(
+    handle: &Handle,
+    device: yuree_cpu::Cpu<'static, L>,
+) -> yuree_cpu::Cpu<'static, L> {
+    #[cfg(feature = "std")]
+    if let Some(workers) = handle.devices().host.workers() {
+        return device.with_workers(workers);
+    }
+    device
 }
 
 /// The one symbol of an object file of kernels, whose name is in the header that the compiler writes
@@ -89,27 +112,31 @@ pub unsafe extern "C" fn yuree_add_linked_kernels(
     count: usize,
 ) -> Status {
     Handle::report(runtime, |handle| {
-        with_driver!("cpu", feature = "cpu", {
+        with_feature!("the cpu driver", feature = "cpu", {
             // SAFETY: the caller keeps the array.
             let libraries = unsafe { crate::calls::array(libraries, count) };
             let libraries = libraries.ok_or(Failure::argument("`libraries` is null"))?;
             // SAFETY: the caller trusts the kernels.
             let device = unsafe { yuree_cpu::Cpu::new(yuree_cpu::StaticLibraries::new(libraries)) };
-            handle.devices().linked.add(handle, device)
+            handle.devices().linked.add(handle, with_threads(handle, device))
         })
     })
 }
 
-/// Adds a device that runs, on the calling thread, the `llvm-cpu` kernels that a module holds. It
-/// needs an operating system. Kernels check nothing, so the modules and their inputs must be trusted.
+/// Adds a device that runs the `llvm-cpu` kernels that a module holds. It needs an operating
+/// system. Kernels check nothing, so the modules and their inputs must be trusted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_add_cpu(runtime: Option<&mut Handle>) -> Status {
     Handle::report(runtime, |handle| {
-        with_driver!("cpu, with an operating system", all(feature = "cpu", feature = "std"), {
-            // SAFETY: the caller trusts the kernels.
-            let device = unsafe { yuree_cpu::Cpu::new(yuree_cpu::HostLoader::new()) };
-            handle.devices().cpu.add(handle, device)
-        })
+        with_feature!(
+            "the cpu driver, and an operating system",
+            all(feature = "cpu", feature = "std"),
+            {
+                // SAFETY: the caller trusts the kernels.
+                let device = unsafe { yuree_cpu::Cpu::new(yuree_cpu::HostLoader::new()) };
+                handle.devices().cpu.add(handle, with_threads(handle, device))
+            }
+        )
     })
 }
 
@@ -117,7 +144,7 @@ pub unsafe extern "C" fn yuree_add_cpu(runtime: Option<&mut Handle>) -> Status {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_add_cuda(runtime: Option<&mut Handle>, index: usize) -> Status {
     Handle::report(runtime, |handle| {
-        with_driver!("cuda", feature = "cuda", {
+        with_feature!("the cuda driver", feature = "cuda", {
             // SAFETY: the caller trusts the kernels.
             let device = unsafe { yuree_cuda::Cuda::new() }.device(index).map_err(unavailable)?;
             handle.devices().cuda.add(handle, device)
@@ -129,7 +156,7 @@ pub unsafe extern "C" fn yuree_add_cuda(runtime: Option<&mut Handle>, index: usi
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_add_vulkan(runtime: Option<&mut Handle>, index: usize) -> Status {
     Handle::report(runtime, |handle| {
-        with_driver!("vulkan", feature = "vulkan", {
+        with_feature!("the vulkan driver", feature = "vulkan", {
             // SAFETY: the caller trusts the kernels.
             let device =
                 unsafe { yuree_vulkan::Vulkan::new() }.device(index).map_err(unavailable)?;
@@ -140,7 +167,7 @@ pub unsafe extern "C" fn yuree_add_vulkan(runtime: Option<&mut Handle>, index: u
 
 #[cfg(any(feature = "cuda", feature = "vulkan"))]
 fn unavailable(reason: impl std::string::ToString) -> Failure {
-    Failure::Unavailable(reason.to_string())
+    Failure::described(crate::status::YUREE_UNSUPPORTED, reason)
 }
 
 /// A place for each kind of device.
@@ -156,6 +183,9 @@ pub(crate) struct Devices {
     cuda: Slot<yuree_cuda::CudaDevice>,
     #[cfg(feature = "vulkan")]
     vulkan: Slot<yuree_vulkan::VulkanDevice>,
+    /// Last, since the devices borrow it.
+    #[cfg(feature = "std")]
+    pub host: crate::host::Host,
 }
 
 /// Filled once, and then borrowed by the runtime for good.
@@ -164,11 +194,14 @@ struct Slot<T> {
     value: UnsafeCell<Option<Held<T>>>,
 }
 
-/// A host's devices are large, and use the heap anyway.
+/// A host's runtime and devices are large, and it has a heap.
+///
+/// cbindgen:ignore
 #[cfg(feature = "std")]
-type Held<T> = std::boxed::Box<T>;
+pub(crate) type Held<T> = std::boxed::Box<T>;
+/// cbindgen:ignore
 #[cfg(not(feature = "std"))]
-type Held<T> = T;
+pub(crate) type Held<T> = T;
 
 impl<T> Default for Slot<T> {
     fn default() -> Self {
@@ -185,13 +218,13 @@ impl<T: Device> Slot<T> {
     }
 
     fn add(&'static self, handle: &mut Handle, device: T) -> Result<(), Failure> {
-        handle.with_runtime(|runtime| {
+        handle.modules.with_runtime(|runtime| {
             self.ensure_free()?;
             self.is_taken.set(true);
             // SAFETY: the flag lets only one borrow be made.
             let place = unsafe { &mut *self.value.get() };
             let device: &mut T = place.insert(Held::<T>::from(device));
             Ok(runtime.add_device(device)?)
-        })?
+        })
     }
 }

@@ -1,14 +1,15 @@
-//! What a C program's pointer leads to. It keeps at run time the rules that Rust's borrows keep.
+//! What a C program's pointer leads to.
 
 use core::ffi::c_void;
 use core::ops::Range;
 use core::ptr::NonNull;
-use core::{mem, slice};
+use core::slice;
 
-use yuree_core::{Call, Outputs, Runtime, Step};
+use yuree_core::Runtime;
 
-use crate::devices::Devices;
-use crate::status::{Failure, Message, Status, YUREE_INVALID_ARGUMENT, YUREE_OK, YUREE_PAUSED};
+use crate::devices::{Devices, Held};
+use crate::modules::Modules;
+use crate::status::{Failure, Message, Status, YUREE_INVALID_ARGUMENT, YUREE_OK};
 
 /// The part of the arena that the runtime itself takes. Add it to what `yuree inspect` asks for.
 pub const YUREE_RUNTIME_BYTES: usize = 2048;
@@ -18,26 +19,26 @@ const ALIGNMENT: usize = 64;
 
 /// A runtime, which lives at the start of its arena.
 pub struct Handle {
-    /// Borrows the runtime, which borrows the devices. Those lie beside the handle, not in it, so
-    /// that borrowing the handle does not disturb them.
-    activity: Activity,
-    runtime: NonNull<Runtime<'static>>,
+    pub(crate) modules: Modules,
+    /// They lie beside the handle, not in it, so that borrowing the handle does not disturb them.
     devices: NonNull<Devices>,
-    arena: Range<usize>,
+    pub(crate) arena: Range<usize>,
     pub(crate) message: Message,
 }
 
-enum Activity {
-    Idle,
-    Paused(Call<'static, 'static>),
-    Done(Outputs<'static>),
+/// Calls a method that modules and programs both have, on whichever is loaded.
+macro_rules! loaded {
+    ($handle:ident.$($call:tt)*) => {
+        $handle.modules.$($call)*
+    };
 }
+pub(crate) use loaded;
 
 /// The fields are in the order that they must be dropped in.
 #[repr(C)]
 struct Head {
     handle: Handle,
-    runtime: Runtime<'static>,
+    runtime: Held<Runtime<'static>>,
     devices: Devices,
 }
 
@@ -54,16 +55,17 @@ impl Handle {
             let start = arena.add(arena.addr().get().wrapping_neg() % ALIGNMENT);
             let rest = start.add(YUREE_RUNTIME_BYTES - ALIGNMENT);
             let head = start.cast::<Head>().as_ptr();
-            let runtime = NonNull::new_unchecked(&raw mut (*head).runtime);
-            let devices = NonNull::new_unchecked(&raw mut (*head).devices);
-            runtime.write(Runtime::without_device(slice::from_raw_parts_mut(
-                rest.as_ptr(),
-                rest_size,
-            )));
+            let (runtime, devices) = (&raw mut (*head).runtime, &raw mut (*head).devices);
+            let rest = slice::from_raw_parts_mut(rest.as_ptr(), rest_size);
+            runtime.write(Held::<Runtime>::from(Runtime::without_device(rest)));
             devices.write(Devices::default());
-            let arena = arena.addr().get()..arena.addr().get() + size;
-            let (activity, message) = (Activity::Idle, Message::default());
-            start.cast().write(Self { activity, runtime, devices, arena, message });
+            let runtime: &mut Runtime = &mut *runtime;
+            start.cast().write(Self {
+                modules: Modules::new(runtime.into()),
+                devices: NonNull::new_unchecked(devices),
+                arena: arena.addr().get()..arena.addr().get() + size,
+                message: Message::default(),
+            });
             Some(start.cast())
         }
     }
@@ -88,70 +90,6 @@ impl Handle {
                 failure.status()
             }
         }
-    }
-
-    /// Lends the runtime to `action`, which ends the last call's results.
-    pub(crate) fn with_runtime<T>(
-        &mut self,
-        action: impl FnOnce(&mut Runtime<'static>) -> T,
-    ) -> Result<T, Failure> {
-        self.ensure_idle()?;
-        // SAFETY: only the activity borrows the runtime, and there is none.
-        Ok(action(unsafe { self.runtime.as_mut() }))
-    }
-
-    /// Keeps the call that `start` makes.
-    pub(crate) fn begin(
-        &mut self,
-        start: impl FnOnce(
-            &'static mut Runtime<'static>,
-        ) -> Result<Call<'static, 'static>, yuree_core::Error>,
-    ) -> Result<(), Failure> {
-        self.ensure_idle()?;
-        // SAFETY: there is no activity, and the borrow lasts only as long as the new one.
-        self.activity = Activity::Paused(start(unsafe { self.runtime.as_mut() })?);
-        Ok(())
-    }
-
-    fn ensure_idle(&mut self) -> Result<(), Failure> {
-        if let Activity::Paused(_) = self.activity {
-            return Err(Failure::state("a call is paused: run it to its end, or cancel it"));
-        }
-        self.cancel();
-        Ok(())
-    }
-
-    pub(crate) fn cancel(&mut self) {
-        self.activity = Activity::Idle;
-    }
-
-    /// Gives `YUREE_OK` or `YUREE_PAUSED`.
-    pub(crate) fn run(&mut self, fuel: u64) -> Result<Status, Failure> {
-        let status;
-        (self.activity, status) = match self.take_call()?.run(fuel)? {
-            Step::Paused(call) => (Activity::Paused(call), YUREE_PAUSED),
-            Step::Done(outputs) => (Activity::Done(outputs), YUREE_OK),
-        };
-        Ok(status)
-    }
-
-    pub(crate) fn finish(&mut self, fuel: u64) -> Result<(), Failure> {
-        self.activity = Activity::Done(self.take_call()?.finish_within(fuel)?);
-        Ok(())
-    }
-
-    fn take_call(&mut self) -> Result<Call<'static, 'static>, Failure> {
-        match mem::replace(&mut self.activity, Activity::Idle) {
-            Activity::Paused(call) => Ok(call),
-            other => {
-                self.activity = other;
-                Err(Failure::state("no call is in progress: start one first"))
-            }
-        }
-    }
-
-    pub(crate) fn outputs(&self) -> Option<Outputs<'_>> {
-        if let Activity::Done(outputs) = self.activity { Some(outputs) } else { None }
     }
 
     pub(crate) fn devices(&self) -> &'static Devices {

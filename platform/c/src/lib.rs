@@ -8,7 +8,11 @@
 mod calls;
 mod devices;
 mod handle;
+mod host;
 mod lifecycle;
+mod modules;
+mod quantisation;
+mod signature;
 mod status;
 mod value;
 

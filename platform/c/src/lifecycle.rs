@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 use core::ptr::{self, NonNull};
 
-use crate::handle::Handle;
+use crate::handle::{Handle, loaded};
 use crate::status::{Failure, Status, YUREE_INVALID_ARGUMENT, YUREE_OK, YUREE_OUT_OF_MEMORY};
 
 /// Makes a runtime that takes all its memory from the `size` bytes at `arena`, which may have any
@@ -58,10 +58,28 @@ pub struct Memory {
 pub unsafe extern "C" fn yuree_memory(runtime: Option<&mut Handle>, memory: *mut Memory) -> Status {
     Handle::report(runtime, |handle| {
         let memory = NonNull::new(memory).ok_or(Failure::argument("`memory` is null"))?;
-        let yuree_core::MemoryUse { used, peak, capacity, .. } =
-            handle.with_runtime(|runtime| runtime.memory())?;
+        let taken = loaded!(handle.memory())?;
         // SAFETY: the caller gives a place for it.
-        unsafe { memory.write(Memory { used, peak, capacity }) };
+        unsafe { memory.write(taken) };
+        Ok(())
+    })
+}
+
+/// Moves all but the runtime's own part of the arena to `start`, from where it grows the memory
+/// as it fills, to at most `size` bytes. `start` is a multiple of 64, and past all else in use.
+///
+/// cbindgen:ignore
+#[cfg(target_arch = "wasm32")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_move_arena(
+    runtime: Option<&mut Handle>,
+    start: *mut u8,
+    size: usize,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        // SAFETY: as the caller promises, and no device here has memory of its own.
+        handle.modules.with_runtime(|runtime| Ok(unsafe { runtime.move_arena(start, size) }?))?;
+        handle.arena = start.addr()..start.addr().saturating_add(size);
         Ok(())
     })
 }

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Write};
 
-use yuree_core::Error;
+use yuree_core::{Error, ErrorKind};
 
 /// How a function ended. After a failure `yuree_message` has the details, and the runtime stays usable.
 pub type Status = u32;
@@ -53,17 +53,28 @@ pub(crate) enum Failure {
     Runtime(Error),
     /// A mistake that Rust's types would have ruled out.
     Misuse(Status, &'static str),
-    /// A driver's own reason for having no device.
-    #[cfg(any(feature = "cuda", feature = "vulkan"))]
-    Unavailable(std::string::String),
+    /// A driver's or the operating system's own words.
+    #[cfg(feature = "std")]
+    Described(Status, std::string::String),
 }
 
 impl Failure {
-    pub fn argument(reason: &'static str) -> Self {
+    pub const PAUSED: Self = Self::state("a call is paused: run it to its end, or cancel it");
+    pub const NO_CALL: Self = Self::state("no call is in progress: start one first");
+    pub const NO_RESULTS: Self =
+        Self::state("there are no results: read them right after a call is done");
+    pub const NO_FUNCTION: Self = Self::argument("the model has no function at `index`");
+
+    #[cfg(feature = "std")]
+    pub fn described(status: Status, reason: impl std::string::ToString) -> Self {
+        Self::Described(status, reason.to_string())
+    }
+
+    pub const fn argument(reason: &'static str) -> Self {
         Self::Misuse(YUREE_INVALID_ARGUMENT, reason)
     }
 
-    pub fn state(reason: &'static str) -> Self {
+    pub const fn state(reason: &'static str) -> Self {
         Self::Misuse(YUREE_WRONG_STATE, reason)
     }
 
@@ -71,29 +82,17 @@ impl Failure {
         let error = match self {
             Self::Runtime(error) => error,
             Self::Misuse(status, _) => return *status,
-            #[cfg(any(feature = "cuda", feature = "vulkan"))]
-            Self::Unavailable(_) => return YUREE_UNSUPPORTED,
+            #[cfg(feature = "std")]
+            Self::Described(status, _) => return *status,
         };
-        match error {
-            Error::NotAModule | Error::Malformed(_) | Error::NarrowIntegers => YUREE_BAD_MODULE,
-            Error::UnsupportedVersion { .. }
-            | Error::MissingFeature { .. }
-            | Error::MissingImport { .. }
-            | Error::NoDevice { .. }
-            | Error::Limit { .. } => YUREE_UNSUPPORTED,
-            Error::NotLoaded => YUREE_WRONG_STATE,
-            Error::UnknownDevice { .. }
-            | Error::UnknownFunction { .. }
-            | Error::InputCount { .. }
-            | Error::InputType { .. }
-            | Error::TensorMismatch { .. }
-            | Error::SizeMismatch { .. }
-            | Error::RankTooLow { .. }
-            | Error::DataLength { .. }
-            | Error::NoSuchOutput { .. } => YUREE_INVALID_ARGUMENT,
-            Error::OutOfMemory { .. } => YUREE_OUT_OF_MEMORY,
-            Error::OutOfFuel => YUREE_OUT_OF_FUEL,
-            _ => YUREE_FAILED,
+        match error.kind() {
+            ErrorKind::InvalidArgument => YUREE_INVALID_ARGUMENT,
+            ErrorKind::WrongState => YUREE_WRONG_STATE,
+            ErrorKind::BadFile => YUREE_BAD_MODULE,
+            ErrorKind::Unsupported => YUREE_UNSUPPORTED,
+            ErrorKind::OutOfMemory => YUREE_OUT_OF_MEMORY,
+            ErrorKind::OutOfFuel => YUREE_OUT_OF_FUEL,
+            ErrorKind::Failed => YUREE_FAILED,
         }
     }
 }
@@ -115,8 +114,8 @@ impl Message {
         let _ = match failure {
             Failure::Runtime(error) if cfg!(feature = "messages") => write!(self, "{error}"),
             Failure::Misuse(_, reason) => self.write_str(reason),
-            #[cfg(any(feature = "cuda", feature = "vulkan"))]
-            Failure::Unavailable(reason) => self.write_str(reason),
+            #[cfg(feature = "std")]
+            Failure::Described(_, reason) => self.write_str(reason),
             _ => self.write_str(text(failure.status()).to_str().unwrap_or_default()),
         };
         self.0.truncate(self.0.capacity() - 1);

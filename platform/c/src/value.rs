@@ -92,6 +92,17 @@ pub struct Value {
 }
 
 impl Value {
+    pub(crate) const ZERO: Self = Self {
+        kind: YUREE_TENSOR,
+        element: 0,
+        integer: 0,
+        real: 0.0,
+        data: ptr::null(),
+        byte_length: 0,
+        rank: 0,
+        shape: [0; _],
+    };
+
     pub(crate) fn has_data(&self) -> bool {
         self.kind <= YUREE_BYTES
     }
@@ -149,16 +160,7 @@ impl Value {
     pub(crate) fn of_output(output: yuree_core::Value<'_>) -> Self {
         use yuree_core::Value as Output;
 
-        let number = Self {
-            kind: YUREE_NUMBER,
-            element: 0,
-            integer: 0,
-            real: 0.0,
-            data: ptr::null(),
-            byte_length: 0,
-            rank: 0,
-            shape: [0; _],
-        };
+        let number = Self { kind: YUREE_NUMBER, ..Self::ZERO };
         match output {
             Output::I32(value) => Self { element: YUREE_I32, integer: value.into(), ..number },
             Output::I64(integer) => Self { element: YUREE_I64, integer, ..number },

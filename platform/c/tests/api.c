@@ -105,6 +105,66 @@ static void mistakes_are_named(void) {
   FAILS(yuree_call(runtime, "identity", &good, 1), YUREE_WRONG_STATE, "no module");
 }
 
+#define IS_NAMED(thing, text) \
+  ((thing).name_length == strlen(text) && memcmp((thing).name, (text), strlen(text)) == 0)
+
+static void signatures_are_read_and_results_stay(void) {
+  load("tests/conformance/fixtures/named.vmfb");
+  yuree_function function;
+  assert(yuree_function_count(runtime) == 2 && yuree_function_at(runtime, 0, &function) == YUREE_OK);
+  assert(IS_NAMED(function, "mask") && function.input_count == 3 && function.output_count == 2);
+  FAILS(yuree_function_at(runtime, 2, &function), YUREE_INVALID_ARGUMENT, "no function");
+
+  yuree_spec ids, gain, kept;
+  assert(yuree_input_spec(runtime, "mask", 0, &ids) == YUREE_OK && IS_NAMED(ids, "ids"));
+  assert(ids.value.element == YUREE_U8 && ids.value.rank == 2 && ids.element_count == 0);
+  assert(ids.value.shape[1] == YUREE_DYNAMIC && ids.scale == 0.1f && ids.zero_point == -128);
+  assert(yuree_input_spec(runtime, "mask", 1, &gain) == YUREE_OK);
+  assert(gain.value.kind == YUREE_NUMBER && gain.value.element == YUREE_F32 && gain.scale == 0);
+  FAILS(yuree_input_spec(runtime, "mask", 3, &kept), YUREE_INVALID_ARGUMENT, "`index`");
+  FAILS(yuree_input_spec(runtime, NULL, 0, &kept), YUREE_INVALID_ARGUMENT, "no sole function");
+
+  uint8_t elements[3];
+  assert(yuree_quantise(&ids, (float[]){19.2f, -5, 99}, 3, elements) == YUREE_OK);
+  assert(elements[0] == 64 && elements[1] == 0 && elements[2] == 255);
+  ids.value.data = elements, ids.value.byte_length = ids.value.shape[0] = 3, ids.value.rank = 1;
+  FAILS(yuree_call(runtime, "mask", (yuree_value[]){ids.value, gain.value, ids.value}, 3),
+        YUREE_INVALID_ARGUMENT, "ids must be ?x?xui8, but is 3xui8");
+  ids.value.rank = 2, ids.value.shape[1] = 1;
+  assert(yuree_call(runtime, "mask", (yuree_value[]){ids.value, gain.value, ids.value}, 3) == 0);
+
+  float reals[3];
+  assert(yuree_output_spec(runtime, "mask", 0, &kept) == YUREE_OK && IS_NAMED(kept, "kept"));
+  assert(yuree_dequantise(&kept, output(0).data, 3, reals) == YUREE_OK);
+  assert(reals[0] == 0.25f && reals[1] == 0 && reals[2] == 255 / 256.0f);
+
+  assert(yuree_input_spec(runtime, "swap", 1, &ids) == YUREE_OK && ids.value.byte_length == 8);
+  assert(yuree_quantise(&ids, reals, 2, elements) == YUREE_INVALID_ARGUMENT);
+  assert(yuree_unload(runtime) == YUREE_OK && yuree_function_count(runtime) == 0);
+}
+
+static void weights_and_threads_come_from_the_host(void) {
+  yuree_destroy(runtime);
+  assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
+  FAILS(yuree_set_threads(runtime, 0), YUREE_INVALID_ARGUMENT, "from 1");
+  assert(yuree_set_threads(runtime, 2) == YUREE_OK);
+  assert(yuree_add_vmla(runtime, YUREE_ENGINE_FASTEST) == YUREE_OK);
+  FAILS(yuree_set_threads(runtime, 2), YUREE_WRONG_STATE, "before adding a device");
+
+  read_module("platform/std/tests/fixtures/load.vmfb");
+  FAILS(yuree_load(runtime, module, module_size), YUREE_UNSUPPORTED, "scope `model`");
+  FAILS(yuree_add_parameters(runtime, NULL, "absent.irpa"), YUREE_INVALID_ARGUMENT, "absent.irpa");
+  FAILS(yuree_add_parameters(runtime, NULL, "README.md"), YUREE_BAD_MODULE, "not a parameter");
+  const char *weights = "platform/std/tests/fixtures/weights.safetensors";
+  assert(yuree_add_parameters(runtime, "model", weights) == YUREE_OK);
+  assert(yuree_load(runtime, module, module_size) == YUREE_OK);
+  float eights[64];
+  for (int at = 0; at < 64; at++) eights[at] = 8;
+  const yuree_value input = VECTOR(YUREE_F32, eights);
+  assert(yuree_call(runtime, NULL, &input, 1) == YUREE_OK);
+  for (int at = 0; at < 64; at++) assert(((const float *)output(0).data)[at] == 2 * at + 1.5f);
+}
+
 static void calls_pause_and_stop(void) {
   load("tests/conformance/fixtures/control_flow.vmfb");
   int32_t addend[] = {1, 2, 3, 4};
@@ -188,7 +248,7 @@ static void native_kernels_run(void) {
   assert(yuree_add_cuda(runtime, 999) == YUREE_UNSUPPORTED && *yuree_message(runtime));
   assert(yuree_add_vulkan(runtime, 999) == YUREE_UNSUPPORTED && *yuree_message(runtime));
 #if !defined(HAS_CPU)
-  FAILS(yuree_add_cpu(runtime), YUREE_UNSUPPORTED, "--drivers has cpu");
+  FAILS(yuree_add_cpu(runtime), YUREE_UNSUPPORTED, "the cpu driver");
 #elif defined(__x86_64__)
   assert(yuree_add_cpu(runtime) == YUREE_OK);
   read_module("drivers/cpu/tests/fixtures/square.vmfb");
@@ -203,6 +263,8 @@ static void native_kernels_run(void) {
 int main(void) {
   values_pass_both_ways();
   mistakes_are_named();
+  signatures_are_read_and_results_stay();
+  weights_and_threads_come_from_the_host();
   calls_pause_and_stop();
   packing_is_used_and_changes_no_result();
   native_kernels_run();

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 
-import { Runtime } from "./yuree.js";
+import { Runtime, dequantise, load, quantise } from "./yuree.js";
 
 const wasm = new WebAssembly.Module(readFileSync(new URL("yuree.wasm", import.meta.url)));
 const digits = readFileSync("examples/digits/digits.vmfb");
@@ -59,23 +60,90 @@ test("a digit gets NumPy's probabilities, in the arena that it reports", async (
 
 test("weights are packed unless only the arena is sized, with the same results", async (t) => {
   const instantiate = t.mock.method(WebAssembly, "instantiate").mock;
-  const expected = (await loaded(digits, { packingBytes: 0 })).call("predict", [image]);
-  const cases = [
-    [{}, 256 << 20, 128 << 20],
-    [{ arenaBytes: 1 << 20 }, 1 << 20, 0],
-    [{ arenaBytes: 1 << 20, packingBytes: 4 << 20 }, 1 << 20, 4 << 20],
-  ];
-  for (const [options, arenaBytes, packingBytes] of cases) {
-    const runtime = await Runtime.create(wasm, options);
+  const run = async (options) => {
+    const results = (await loaded(digits, options)).call("predict", [image]);
     const { memory } = (await instantiate.calls.at(-1).result).exports;
-    const end = memory.buffer.byteLength;
-    const others = end - arenaBytes - packingBytes;
-    assert.ok(others > 0 && others < 2 << 20, `${others} other bytes`);
-    runtime.load(digits);
-    for (const _ of [1, 2]) assert.deepEqual(runtime.call("predict", [image]), expected);
-    const start = new Uint8Array(memory.buffer, end - packingBytes, Math.min(packingBytes, 65536));
-    assert.equal(start.filter(Boolean).length > 100, packingBytes > 0);
+    assert.ok(memory.buffer.byteLength < 4 << 20, `${memory.buffer.byteLength} bytes`);
+    return { results, written: new Uint8Array(memory.buffer).filter(Boolean).length };
+  };
+  const plain = await run({ packingBytes: 0 });
+  const cases = [
+    [{}, true],
+    [{ arenaBytes: 1 << 20 }, false],
+    [{ arenaBytes: 1 << 20, packingBytes: 1 << 20 }, true],
+  ];
+  for (const [options, isPacked] of cases) {
+    const { results, written } = await run(options);
+    assert.deepEqual(results, plain.results);
+    assert.equal(written > plain.written + 4000, isPacked);
   }
+});
+
+test("the memory grows for inputs and for the arena, and state survives it", async () => {
+  const state = await loaded(fixture("state"));
+  const addend = { shape: [4], data: Int32Array.of(1, 2, 3, 4) };
+  state.call("add_to_total", [addend]);
+  const large = { shape: [1 << 20], data: Int32Array.from({ length: 1 << 20 }, (_, at) => at) };
+  state.call("keep_view", [large]);
+  assert.deepEqual(state.call("add_to_total", [addend])[0].data, Int32Array.of(12, 24, 36, 48));
+  assert.equal(state.call("recall_view")[0].data.at(-1), large.data.at(-1));
+  state.reset();
+  assert.deepEqual(state.call("add_to_total", [addend])[0].data, Int32Array.of(11, 22, 33, 44));
+
+  const dynamic = await loaded(fixture("dynamic"));
+  const repeat = (count) => dynamic.call("repeat", [{ i32: 7 }, { i32: count }])[0].data;
+  assert.equal(repeat(70 << 20).at(-1), 7);
+  assert.throws(() => repeat(600 << 20), { status: "out-of-memory" });
+  assert.deepEqual(repeat(2), Int32Array.of(7, 7));
+});
+
+test("a model comes from bytes, a path, a URL or a Response", async () => {
+  const path = "examples/digits/digits.vmfb";
+  const address = `data:application/octet-stream;base64,${digits.toString("base64")}`;
+  for (const source of [digits, path, pathToFileURL(path), address, fetch(address)]) {
+    assert.equal((await load(source)).run([image.data])[0].data[0], 3);
+  }
+  await assert.rejects(load(new Response("", { status: 404 })), /status 404/);
+  await assert.rejects(load("absent.vmfb"), /absent\.vmfb/);
+  await assert.rejects(load(new Response("<!doctype html>")), { status: "bad-module" });
+});
+
+test("inputs and results go by name, and by their scales", async () => {
+  const model = await load(fixture("named"));
+  assert.throws(() => model.run([]), /choose one of model.functions: \[mask,swap\]/);
+  const mask = model.functions.get("mask");
+  const [ids, , other] = mask.inputs;
+  const [name, shape, scale] = ["ids", [null, null], Math.fround(0.1)];
+  assert.deepEqual(ids, { name, kind: "tensor", element: "ui8", shape, scale, zeroPoint: -128 });
+
+  const data = quantise(ids, [19.2, -5, 99]);
+  assert.deepEqual(data, Uint8Array.of(64, 0, 255));
+  const tensor = { shape: [1, 3], data };
+  const inputs = { gain: { f32: 2 }, [other.name]: tensor, ids: tensor };
+  for (const results of [mask.run(inputs), await mask.runInSlices(inputs)]) {
+    assert.deepEqual(results[1], { f32: 2 });
+    assert.deepEqual([...dequantise(mask.outputs[0], results.kept.data)], [0.25, 0, 255 / 256]);
+  }
+  const mistakes = [
+    [{ ...inputs, extra: tensor }, /takes \[ids,gain,attention.*but got \[gain/],
+    [[tensor], /but got 1/],
+    [{ ...inputs, ids: data }, /`ids` has several dynamic sizes/],
+    [{ ...inputs, ids: { shape: [1, 3], data: new Int8Array(3) } }, /`ids` must be a Uint8Array/],
+    [{ ...inputs, ids: { shape: [3], data } }, /ids must be \?x\?xui8, but is 3xui8/],
+  ];
+  for (const [wrong, message] of mistakes) assert.throws(() => mask.run(wrong), message);
+
+  const steps = { element: "i8", scale: 0.25, zeroPoint: 3 };
+  const reals = [0.125, -0.125, 0.124, 0.625, NaN, Infinity, -1e30];
+  assert.deepEqual(quantise(steps, reals), Int8Array.of(4, 2, 3, 6, 3, 127, -128));
+});
+
+test("a typed array alone takes the input's shape", async () => {
+  const add = (await load(fixture("dynamic"))).functions.get("add");
+  const [sum] = add.run([Float32Array.of(1, 2), Float32Array.of(3, 4)]);
+  assert.deepEqual(sum, { shape: [2], data: Float32Array.of(4, 6), element: "f32" });
+  const model = await load(digits);
+  assert.throws(() => model.run([new Float32Array(63)]), /must be 8x8, but has 63 elements/);
 });
 
 test("the models give their answers", async () => {
@@ -153,6 +221,10 @@ test("an endless call is stopped by its fuel or its signal, and timers run meanw
   const addend = { shape: [4], data: Int32Array.of(1, 2, 3, 4) };
   const [endless, finite] = [0, 1].map((step) => [addend, { i32: step }]);
   assert.throws(() => runtime.call("accumulate", endless, { fuel: 10_000 }), {
+    status: "out-of-fuel",
+  });
+
+  await assert.rejects(runtime.callInSlices("accumulate", endless, { fuel: 25_000 }), {
     status: "out-of-fuel",
   });
 
