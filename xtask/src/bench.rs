@@ -4,6 +4,7 @@ mod answers;
 mod cases;
 mod chart;
 mod contestants;
+mod interfaces;
 mod table;
 
 use anyhow::{Context, Result};
@@ -30,6 +31,9 @@ pub struct Options {
     /// Compiles the modules, and stops before timing them
     #[arg(long)]
     prepare: bool,
+    /// Only times the interfaces: Rust, C, Python and JavaScript
+    #[arg(long, conflicts_with = "prepare")]
+    interfaces: bool,
     #[command(flatten)]
     models: ModelsOption,
 }
@@ -41,7 +45,14 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let kit = Kit { workspace, tools, python };
     let is_wanted =
         |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
+    let is_wanted =
+        |name: &str| is_wanted(name) && (!options.interfaces || interfaces::CASES.contains(&name));
     let cases = cases::all(&kit, &models, &is_wanted)?;
+    let through_interfaces =
+        Vec::from_iter(cases.iter().filter(|it| interfaces::CASES.contains(&it.name.as_str())));
+    if options.interfaces {
+        return interfaces::run(&kit, &through_interfaces, 2 * ROUNDS);
+    }
     let entries = cases.iter().map(|case| kit.enter(case)).collect::<Result<Vec<_>>>()?;
     if options.prepare {
         return Ok(());
@@ -60,6 +71,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let chart = workspace.target("bench.svg");
     fs::write(&chart, chart::render(&rows))?;
     eprintln!("The chart is in {}", chart.display());
+    if options.names.is_empty() {
+        interfaces::run(&kit, &through_interfaces, 2 * ROUNDS)?;
+    }
     Ok(())
 }
 
