@@ -46,7 +46,8 @@ pub fn check_git(user: &User<'_>, url: Option<&str>, outside: &Path) -> Result<(
         eprintln!("SKIPPED: pip install from a git URL, as this is no git checkout");
         return Ok(());
     }
-    let url = url.map_or_else(|| format!("file://{}", root.display()), String::from);
+    // Older releases of pip refuse a URL with no host.
+    let url = url.map_or_else(|| format!("file://localhost{}", root.display()), String::from);
     let environment = Environment::new(user, outside)?;
     let requirement = format!("yuree{EXTRAS} @ git+{url}#subdirectory={FOLDER}");
     environment.install(&requirement, &format!("{QUICK} {APART}"))?;
