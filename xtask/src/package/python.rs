@@ -93,3 +93,11 @@ impl<'e> Environment<'e> {
         })
     }
 }
+
+#[test]
+fn the_extras_pin_the_tools_that_are_tested() {
+    let manifest = include_str!("../../../platform/python/pyproject.toml");
+    let pins = Vec::from_iter(manifest.split('"').filter(|word| word.contains("==")));
+    let is_tested = |pin: &&str| crate::iree::REQUIREMENTS.lines().any(|line| line == *pin);
+    assert!(!pins.is_empty() && pins.iter().all(is_tested), "{pins:?}");
+}
