@@ -232,7 +232,7 @@ impl<'s> Buffer<'s> {
         Ok(object.assume())
     }
 
-    fn owner(self) -> Self {
+    pub(crate) fn owner(self) -> Self {
         self.0.slot(OWNER).get().map_or(self, Self)
     }
 

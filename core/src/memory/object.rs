@@ -172,7 +172,12 @@ impl<'s> Object<'s> {
     /// Whether more than one ref leads to it.
     #[inline]
     pub(crate) fn is_shared(self) -> bool {
-        self.header(0).get() > 1
+        self.references() > 1
+    }
+
+    #[inline]
+    pub(crate) fn references(self) -> u32 {
+        self.header(0).get()
     }
 
     #[inline]

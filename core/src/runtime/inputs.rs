@@ -1,6 +1,6 @@
 //! Hands a caller's values to a function, and takes borrowed ones back.
 
-use super::Value;
+use super::{Value, feedback};
 use crate::format::named_dims;
 use crate::hal::{BufferRange, BufferView, Fence};
 use crate::memory::{Buffer, Handle, Kind, Object, Region, Root, Span, Store};
@@ -25,7 +25,7 @@ impl<'a> Callee<'a> {
     }
 
     /// Checks the number and the types of the inputs. The function itself checks tensors' shapes.
-    pub fn check(&self, inputs: &[Value<'_>]) -> Result<(), Error> {
+    pub fn check(&self, store: &Store<'_>, inputs: &[Value<'_>]) -> Result<(), Error> {
         let (expected, given) = (self.input_count, inputs.len());
         if expected != given {
             return Err(Error::InputCount { expected, given });
@@ -37,8 +37,11 @@ impl<'a> Callee<'a> {
                 return Err(Error::InputType { index, expected, given });
             }
         }
+        if feedback::is_wanted(inputs) {
+            feedback::check(store, inputs)?;
+        }
         if let Some(stored) = self.named_dims {
-            check_named_sizes(&self.export, stored, inputs)?;
+            check_named_sizes(store, &self.export, stored, inputs)?;
         }
         let most = limits::BORROWED_INPUTS;
         let writable = Regions::new(inputs).other;
@@ -49,13 +52,14 @@ impl<'a> Callee<'a> {
 /// A function reads each input's sizes on their own, and does not compare those of one name.
 #[inline(never)]
 fn check_named_sizes(
+    store: &Store<'_>,
     export: &Export<'_>,
     stored: &[u8],
     inputs: &[Value<'_>],
 ) -> Result<(), Error> {
     let mut first_seen = [None; limits::NAMED_DIMENSIONS];
     named_dims(stored, |input, axis, name| {
-        let tensor = inputs.get(input).and_then(Value::tensor_type);
+        let tensor = inputs.get(input).and_then(|input| feedback::tensor_type(store, input));
         let size = tensor.and_then(|tensor| tensor.shape.dim(axis));
         let Some((size, seen)) = size.zip(first_seen.get_mut(name)) else { return Ok(()) };
         match *seen.get_or_insert((input as u16, size as u32)) {
@@ -159,6 +163,11 @@ pub(super) fn pass<'s>(
                 view.mark_as_input(position);
                 registers.slot(register).set(*view);
             }
+            Value::Output(index) if feedback::IS_BUILT => {
+                let view = feedback::share(store, index)?;
+                view.mark_as_input(position);
+                registers.slot(register).set(*view);
+            }
             Value::Storage(_) => registers.slot(register).set(*buffer(Kind::HAL_BUFFER)?),
             Value::Bytes(_) => registers.slot(register).set(*buffer(Kind::BUFFER)?),
             #[cfg(feature = "device-memory")]
@@ -178,6 +187,9 @@ pub(super) fn pass<'s>(
         registers.slot(signal).set(*Fence::new(store)?);
     }
     Fiber(store.root(Root::Call)).start(frame);
+    if feedback::is_wanted(inputs) {
+        feedback::make_private(store, hal, export, inputs)?;
+    }
     Ok(())
 }
 

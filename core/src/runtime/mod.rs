@@ -1,6 +1,7 @@
 //! The embedding interface: load a module, call its functions, read their results.
 
 mod call;
+mod feedback;
 mod inputs;
 mod outputs;
 mod value;
@@ -257,7 +258,11 @@ impl<'a> Runtime<'a> {
         function: &str,
         inputs: &[Value<'r>],
     ) -> Result<Call<'r, 'a>, Error> {
-        self.settle();
+        if self.activity == Activity::Idle && feedback::is_wanted(inputs) {
+            self.tidy();
+        } else {
+            self.settle();
+        }
         let callee = cfg_select! {
             target_os = "none" => inputs::Callee::new(self.export(function)?),
             _ => match self.recent {
@@ -265,7 +270,7 @@ impl<'a> Runtime<'a> {
                 _ => *self.recent.insert(inputs::Callee::new(self.export(function)?)),
             },
         };
-        callee.check(inputs)?;
+        callee.check(&self.store, inputs)?;
         log::debug!("calling {=str}", function);
         Call::with_inputs(self, &callee.export, inputs)
     }
@@ -316,6 +321,10 @@ impl<'a> Runtime<'a> {
         }
         self.activity = Activity::Idle;
         self.store.root(Root::Call).clear();
+        self.tidy();
+    }
+
+    fn tidy(&mut self) {
         #[cfg(feature = "device-memory")]
         self.natives.builtins.hal.release_unused(&self.store);
         self.store.sort_free_blocks();

@@ -24,6 +24,9 @@ pub enum Value<'d> {
     Storage(TensorMut<'d>),
     /// An input tensor in the device's own memory.
     DeviceTensor(DeviceTensor),
+    /// An input that is the last call's result with this index, which must be a tensor. It stays
+    /// where it is, so that a cache or a state can go from call to call. Not on bare metal.
+    Output(usize),
     /// A `!util.buffer`, or as a result also a `!hal.buffer`.
     Bytes(&'d [u8]),
     /// A list. Only a result can be one.

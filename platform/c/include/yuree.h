@@ -192,6 +192,10 @@ typedef struct {
 // A result that C cannot read, such as a list.
 #define YUREE_OTHER 6
 
+// An input that is the last call's result at the index `integer`, left where it lies. Not on bare
+// metal.
+#define YUREE_OUTPUT 7
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus

@@ -83,7 +83,7 @@ pub unsafe extern "C" fn yuree_start(
         let inputs = inputs.ok_or(Failure::argument("`inputs` is null"))?;
         if inputs.iter().any(|it| it.has_data() && handle.holds(it.data, it.byte_length)) {
             return Err(Failure::argument(
-                "an input lies in the arena: copy a result out before passing it back in",
+                "an input lies in the arena: pass a result as YUREE_OUTPUT, or copy it out",
             ));
         }
         // SAFETY: the caller keeps the data until the call ends.

@@ -68,6 +68,9 @@ pub const YUREE_NUMBER: Kind = 4;
 pub const YUREE_NULL: Kind = 5;
 /// A result that C cannot read, such as a list.
 pub const YUREE_OTHER: Kind = 6;
+/// An input that is the last call's result at the index `integer`, left where it lies. Not on bare
+/// metal.
+pub const YUREE_OUTPUT: Kind = 7;
 
 /// An input or a result. One whose other fields are zero is a tensor.
 #[derive(Clone, Copy)]
@@ -144,6 +147,7 @@ impl Value {
                 return Err(Failure::argument("a number must be an i32, an i64, an f32 or an f64"));
             }
             (YUREE_NULL, _) => Input::Null,
+            (YUREE_OUTPUT, _) => Input::Output(self.integer.try_into().unwrap_or(usize::MAX)),
             _ => {
                 return Err(Failure::argument("an input's `kind` is not one that inputs can have"));
             }

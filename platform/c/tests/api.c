@@ -100,7 +100,12 @@ static void mistakes_are_named(void) {
 
   assert(yuree_call(runtime, "identity", &good, 1) == YUREE_OK);
   FAILS(yuree_output(runtime, 1, &bad), YUREE_INVALID_ARGUMENT, "no result 1");
-  REFUSED(bad = output(0), "copy a result out");
+  REFUSED(bad = output(0), "YUREE_OUTPUT");
+  assert(yuree_call(runtime, "identity", &good, 1) == YUREE_OK);
+  const void *place = output(0).data;
+  assert(yuree_call(runtime, "identity", &(yuree_value){.kind = YUREE_OUTPUT}, 1) == YUREE_OK);
+  assert(output(0).data == place && memcmp(place, data, sizeof data) == 0);
+  REFUSED(bad = ((yuree_value){.kind = YUREE_OUTPUT, .integer = 1}), "no result 1");
   assert(yuree_unload(runtime) == YUREE_OK);
   FAILS(yuree_call(runtime, "identity", &good, 1), YUREE_WRONG_STATE, "no module");
 }

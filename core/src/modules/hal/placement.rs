@@ -43,6 +43,16 @@ impl Hal<'_> {
         self.copy_if(!is_guarded, store, 0, bytes)
     }
 
+    /// As [`Hal::copy_of_input`], for bytes that the device may write only if they are `private`.
+    pub fn copy_of_result<'s>(
+        &mut self,
+        store: &'s Store<'s>,
+        bytes: Span<'_>,
+        is_private: bool,
+    ) -> Result<Option<Owned<'s, Buffer<'s>>>, Fault> {
+        self.copy_if(!is_private, store, 0, bytes)
+    }
+
     fn copy_if<'s>(
         &mut self,
         must: bool,

@@ -8,6 +8,7 @@ mod compiler_flags;
 mod control_flow;
 mod dynamic_shapes;
 mod errors;
+mod feedback;
 mod fuel;
 mod memory;
 mod model;
