@@ -286,6 +286,17 @@ impl Step {
         self.tag == tag::TOTAL
     }
 
+    #[inline]
+    pub fn is_load(self) -> bool {
+        self.tag == tag::LOAD
+    }
+
+    /// Whether it changes a buffer.
+    #[inline]
+    pub fn writes(self) -> bool {
+        matches!(self.tag, tag::STORE | tag::SCATTER)
+    }
+
     /// Whether it changes something and gives no value.
     #[inline]
     pub fn is_effect(self) -> bool {

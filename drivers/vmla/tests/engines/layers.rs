@@ -46,7 +46,13 @@ fn layer(k: &mut Kernel, sum: Element, contents: Contents) {
     let [left, right, output] = shape.strides(k, &dims);
     let (outputs, terms) = dims.split_at(kept);
     let tiles = tile_over_grid(k, outputs);
-    let [left, right] = [left, right].map(|strides| {
+    // The largest bytes saturate with weights that are just past seven bits.
+    let edges = [Between(63, 64), Between(-64, -63), Between(64, 65), Between(-65, -64)];
+    let factors = match sum != F32 && k.chance(0.15) {
+        true => [(left, Between(125, 127)), (right, k.pick(&edges))],
+        false => [(left, contents), (right, contents)],
+    };
+    let [left, right] = factors.map(|(strides, contents)| {
         let element = if sum == F32 { F32 } else { k.pick(&[I8, I8, I8, U8]) };
         k.array(element, contents, strides)
     });

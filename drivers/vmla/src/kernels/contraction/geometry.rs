@@ -53,12 +53,13 @@ pub struct Geometry {
     pub keeps_sums: bool,
     /// Whether the right factor can be read where it lies.
     pub reads_in_place: bool,
+    /// Whether the packed weights are so small that no quads can saturate.
+    pub has_small_weights: bool,
     pub form: Form,
     pub encoding: Encoding,
     width: u8,
     first_row_dim: u8,
     column_dim: u8,
-    padding: u8,
 }
 
 impl Geometry {
@@ -141,7 +142,7 @@ impl Geometry {
             batches: pass.positions(0..row_dims.start),
             first_row_dim: contraction.first_row_dim,
             column_dim: column_dim as u8,
-            padding: 0,
+            has_small_weights: false,
             rows,
             block_rows,
             row_blocks: rows.div_ceil(block_rows),

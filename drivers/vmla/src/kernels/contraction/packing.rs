@@ -12,7 +12,9 @@ use crate::kernels::pass::Pass;
 use crate::kernels::simd::InstructionSet;
 use crate::kernels::strips::{LaneMemory, Mode, Strips};
 use crate::kernels::tile::seek;
-use crate::layer::{Checked, Contraction, Form, Kind, MOST_DIMS, NO_VIEW, Section, Usage, View};
+use crate::layer::{
+    Checked, Contraction, Form, Kind, MOST_DIMS, NO_VIEW, Numbers, Section, Usage, View,
+};
 
 /// Larger weights with few rows come from main memory either way, so a copy would gain nothing.
 const MOST_SELDOM_USED_BYTES: u64 = 1 << 20;
@@ -38,7 +40,10 @@ impl<'p> Packing<'p> {
         let header = checked.layer().header;
         (header.kind == Kind::Contraction && Pass::count(header) == 1).then(|| {
             let pass = Pass::new(checked, 0, instructions);
-            Self { geometry: Geometry::new(&pass, true, is_rectified(&pass)), pass }
+            let has_small_weights = has_small_weights(&pass);
+            let mut geometry = Geometry::new(&pass, true, has_small_weights || is_rectified(&pass));
+            geometry.has_small_weights = has_small_weights;
+            Self { geometry, pass }
         })
     }
 
@@ -167,6 +172,21 @@ impl<'p> Packing<'p> {
     fn is_constant(&self, view: &View) -> bool {
         view.usage == Usage::Index || self.pass.checked.buffer(view).as_constant().is_some()
     }
+}
+
+/// Whether the weights are constant bytes of seven bits, as quantisers make them for AVX2. Two of
+/// their products with any bytes fit 16 bits.
+fn has_small_weights(pass: &Pass<'_>) -> bool {
+    let Contraction { right, numbers, .. } = pass.layer.header.contraction;
+    let (view, flip) = (pass.layer.view(right.view), if right.is_signed { 0 } else { 128 });
+    let (buffer, addresses) = (pass.checked.buffer(view), pass.checked.addresses(view));
+    let are_small = |bytes: &[u8]| {
+        let weights = &bytes[addresses.start - buffer.as_ptr().addr()..][..addresses.len()];
+        let size = |line: &[u8]| line.iter().map(|it| ((it ^ flip) as i8).unsigned_abs()).max();
+        weights.chunks(1 << 10).all(|line| size(line) <= Some(64))
+    };
+    let can_saturate = numbers == Numbers::Bytes && pass.instructions.traits().quads_saturate;
+    can_saturate && buffer.as_constant().is_some_and(are_small)
 }
 
 /// Whether the left bytes, as they are now, would seldom make quads saturate. This chooses only the

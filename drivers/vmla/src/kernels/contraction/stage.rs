@@ -134,9 +134,10 @@ impl<'s> Staging<'s> {
                     }
                     let from = pack::Source { factor, first: block.left.first, end };
                     // SAFETY: the caller's promise.
-                    self.might_saturate = unsafe {
+                    let are_large = unsafe {
                         pack::rows(pass, geometry, from, offsets, terms, &mut self.rows.0)
                     };
+                    self.might_saturate = are_large && !geometry.has_small_weights;
                 }
                 block.left = Place {
                     first: self.rows.0.as_mut_ptr().cast(),

@@ -108,6 +108,13 @@ impl<'s> Lanes<'s> {
         }
     }
 
+    /// Lanes in a buffer. The caller vouches for `count` elements of `size` bytes, and that no
+    /// chunk is used that passes their end.
+    #[inline(always)]
+    pub unsafe fn over(start: *mut u8, count: usize, size: usize) -> Self {
+        Self { start, capacity: count, mask: usize::MAX, size, scratch: PhantomData }
+    }
+
     /// For reading: the first chunk stands for all, if `is_uniform`.
     #[inline(always)]
     pub fn repeating_if(self, is_uniform: bool) -> Self {

@@ -9,6 +9,8 @@ mod lanes;
 mod transfer;
 mod walk;
 
+use core::cell::Cell;
+
 use compute::Compute;
 #[cfg(feature = "lifted")]
 pub use compute::is_slow;
@@ -20,10 +22,15 @@ pub use walk::Walk;
 use super::Halt;
 use super::pass::Pass;
 use super::tile::Tile;
-use crate::layer::{Id, Kind, NONE, Operation, Section, Step, Usage};
+use crate::layer::{Id, Kind, MOST_SLOTS, NONE, Operation, Section, Step, Usage};
 
 /// Stands for every dimension, and for values that depend on none.
 const EVERYTHING: u16 = u16::MAX;
+/// Whether dense elements are read and written where they lie, and not by way of lanes.
+const IN_PLACE: bool = !cfg!(bare);
+
+/// For each slot that holds a load, the memory that stands in for its lanes.
+type Loads<'s> = [Cell<Option<Lanes<'s>>>; if IN_PLACE { MOST_SLOTS as usize } else { 0 }];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -38,6 +45,7 @@ pub struct Strips<'s> {
     mode: Mode,
     /// The section that ran last, and on what.
     last: Option<(Section, Tile)>,
+    loads: Loads<'s>,
 }
 
 /// One section on one tile.
@@ -50,6 +58,9 @@ struct Strip<'t, 's> {
     inside: u16,
     /// Stands in for the accumulators.
     sums: Option<Lanes<'t>>,
+    loads: &'t Loads<'s>,
+    /// Whether nothing is written before the last step, so that loads need no copy.
+    writes_last: bool,
 }
 
 impl<'s> Strips<'s> {
@@ -59,7 +70,7 @@ impl<'s> Strips<'s> {
         for &step in pass.layer.section(Section::Constants) {
             scratch.lanes_of(step).fill(step.constant().unwrap_or(0));
         }
-        Self { pass, scratch, mode, last: None }
+        Self { pass, scratch, mode, last: None, loads: [const { Cell::new(None) }; _] }
     }
 
     /// The lanes of a 32-bit accumulator.
@@ -89,12 +100,26 @@ impl<'s> Strips<'s> {
             }
             _ => EVERYTHING,
         };
-        let strip =
-            Strip { pass: self.pass, scratch: self.scratch, mode: self.mode, tile, inside, sums };
-        for &step in self.pass.layer.section(section) {
+        let Self { pass, scratch, mode, ref loads, .. } = *self;
+        let mut steps = pass.layer.section(section);
+        let writes_last = IN_PLACE && !steps.iter().rev().skip(1).any(|it| it.writes());
+        let strip = Strip { pass, scratch, mode, tile, inside, sums, loads, writes_last };
+        let mut target = None;
+        if let (true, Section::Epilogue, Mode::Run, [earlier @ .., last, store]) =
+            (writes_last, section, mode, steps)
+            && let Some(memory) = strip.target_of(*last, *store)
+        {
+            (steps, target) = (earlier, Some((*last, memory)));
+        }
+        for &step in steps {
             if moved == EVERYTHING || step.moving_dims() & moved != 0 || step.is_effect() {
                 strip.run(step)?;
             }
+        }
+        if let Some((last, output)) = target
+            && let Operation::Compute { arguments, op } = last.operation()
+        {
+            Compute { output, ..strip.compute(last, arguments) }.apply(op)?;
         }
         Ok(())
     }
@@ -106,7 +131,16 @@ impl<'t, 's: 't> Strip<'t, 's> {
         use Operation::*;
         match step.operation() {
             Constant(_) | Total { .. } | Check { .. } => {}
-            Load { view, is_signed } => self.block(view, step).load(self.output(step), is_signed),
+            Load { view, is_signed } => {
+                let block = self.block(view, step);
+                let memory = if self.writes_last { block.in_place(step) } else { None };
+                if let Some(load) = self.loads.get(usize::from(step.slot)) {
+                    load.set(memory);
+                }
+                if memory.is_none() {
+                    block.load(self.output(step), is_signed);
+                }
+            }
             Index { view } => self.block(view, step).count(self.output(step)),
             Store { .. } if self.mode == Mode::Rehearse => {}
             Store { value, view } => self.block(view, step).store(self.input(value)),
@@ -167,6 +201,21 @@ impl<'t, 's: 't> Strip<'t, 's> {
         Ok(())
     }
 
+    /// The memory that `last` can write its results to, if `store` does nothing but put them there.
+    #[inline(always)]
+    fn target_of(&self, last: Step, store: Step) -> Option<Lanes<'s>> {
+        match (last.operation(), store.operation()) {
+            (Operation::Compute { .. }, Operation::Store { value, view })
+                if self.step(value) == last
+                    && last.moving_dims() == store.moving_dims()
+                    && self.pass.layer.view(view).usage == Usage::Write =>
+            {
+                self.block(view, last).in_place(last)
+            }
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     fn compute(&self, step: Step, [a, b, c]: [Id; 3]) -> Compute<'t> {
         let first = self.input(a);
@@ -220,7 +269,7 @@ impl<'t, 's: 't> Strip<'t, 's> {
     }
 
     #[inline(always)]
-    fn block(&self, view: u8, step: Step) -> Block<'t> {
+    fn block(&self, view: u8, step: Step) -> Block<'t, 's> {
         let is_uniform = !step.is_effect() && self.is_uniform(step);
         Block { pass: self.pass, view: self.pass.layer.view(view), tile: self.tile, is_uniform }
     }
@@ -230,6 +279,12 @@ impl<'t, 's: 't> Strip<'t, 's> {
         let step = self.step(id);
         match self.sums {
             Some(sums) if step.is_total() => sums,
+            _ if step.is_load()
+                && let Some(memory) =
+                    self.loads.get(usize::from(step.slot)).and_then(Cell::get) =>
+            {
+                memory
+            }
             _ => self.output(step).repeating_if(self.is_uniform(step)),
         }
     }

@@ -17,7 +17,7 @@ use crate::kernels::Halt;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::array_of;
 use crate::kernels::tile::Tile;
-use crate::layer::{Usage, View};
+use crate::layer::{Step, Usage, View};
 
 /// Calls `$function` with the element type and the lane type of a load.
 macro_rules! with_load_types {
@@ -35,9 +35,9 @@ macro_rules! with_load_types {
 
 /// A tile's elements of one view.
 #[derive(Clone, Copy)]
-pub struct Block<'b> {
-    pub pass: &'b Pass<'b>,
-    pub view: &'b View,
+pub struct Block<'b, 'p> {
+    pub pass: &'p Pass<'p>,
+    pub view: &'p View,
     pub tile: &'b Tile,
     /// Whether the first stands for all, in one chunk.
     pub is_uniform: bool,
@@ -50,7 +50,26 @@ struct Row {
     lanes: Range<usize>,
 }
 
-impl Block<'_> {
+impl<'p> Block<'_, 'p> {
+    /// The elements themselves as the lanes of `step`, if they are dense, as wide as its lanes and
+    /// in whole chunks. The caller must heed the view's usage.
+    #[inline(always)]
+    pub fn in_place(&self, step: Step) -> Option<Lanes<'p>> {
+        let Self { pass, view, tile, is_uniform } = *self;
+        let size = if step.is_wide() { 8 } else { 4 };
+        let is_usable = matches!(view.usage, Usage::Read | Usage::ReadFirst | Usage::Write);
+        let are_dense = view.size == size && view.is_dense(tile.column_dim);
+        (is_usable && are_dense && !is_uniform && tile.columns.is_multiple_of(CHUNK))
+            .then_some(())?;
+        if tile.rows > 1 {
+            let mut runs = tile.runs(pass, &view.strides);
+            let is_joined = runs.stride == (tile.columns * usize::from(size)) as isize;
+            (is_joined && runs.next()?.1 == tile.rows).then_some(())?;
+        }
+        // SAFETY: see the top of the file. Each row is whole chunks, so none is read past the end.
+        Some(unsafe { Lanes::over(pass.address(view, &tile.position), tile.lanes(), size.into()) })
+    }
+
     #[inline(never)]
     pub fn load(&self, lanes: Lanes<'_>, is_signed: bool) {
         assert!(self.view.usage.reads());
