@@ -150,6 +150,9 @@ impl Shapes {
     /// The function at this index, with the sizes that are fixed here.
     pub(crate) fn apply(&self, index: usize, function: &Function) -> Function {
         let mut function = function.clone();
+        for (input, dims) in function.inputs.iter_mut().zip(&self.0[index]) {
+            input.dims.resize(dims.len(), Dimension::Dynamic(String::new()));
+        }
         let mut labelled = HashMap::new();
         let dims = function.inputs.iter_mut().flat_map(|input| &mut input.dims);
         for (dimension, size) in dims.zip(self.0[index].iter().flatten()) {
@@ -187,7 +190,8 @@ impl<'s> Sizes<'s> {
             Dimension::Fixed(fixed) => size.is_none_or(|size| size == *fixed),
             Dimension::Dynamic(_) => true,
         };
-        if input.dims.len() != dims.len() || !input.dims.iter().zip(dims).all(fits) {
+        let has_other_rank = input.has_rank && input.dims.len() != dims.len();
+        if has_other_rank || !input.dims.iter().zip(dims).all(fits) {
             return Err(format!("the model takes {input}, which {} does not fit", display(dims)));
         }
         for (dimension, &size) in input.dims.iter().zip(dims) {
@@ -212,7 +216,17 @@ impl<'s> Sizes<'s> {
     }
 
     fn finish(self, source: &Source) -> Result<Shapes, Error> {
+        let mut inputs = self.inputs.iter().zip(&self.shapes);
+        if let Some((input, _)) = inputs.find(|(input, given)| !input.has_rank && given.is_none()) {
+            return Err(Error::Refused(format!(
+                "the model does not say how many dimensions the input {input} has: give its \
+                 shape, as in `yuree compile --shape=1x?x8`"
+            )));
+        }
         let shape = |(input, given): (&&Port, &Option<Dims>)| {
+            if !input.has_rank {
+                return given.clone().unwrap_or_default();
+            }
             let sizes = input.dims.iter().enumerate().map(|(axis, dimension)| {
                 let labelled = dimension.label().and_then(|label| self.labelled.get(label));
                 match (dimension, given, labelled) {

@@ -4,8 +4,8 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, mem};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -56,19 +56,20 @@ impl Stages<'_> {
             return Ok(model.into());
         }
         let program = self.program_text();
-        let graph = json!({"model": description::of_job(self.job), "file": text(model)});
+        let mut graph = json!({"model": description::of_job(self.job), "file": text(model)});
         self.compiler.observer.detail(&format!("+ import {} as {}", text(model), text(&program)));
         let activity = format!("Importing {}", source.name());
         let outcome = self.compiler.step(&activity, || {
             if source.format() == Format::Tflite {
                 return self.import_tflite(graph, &program);
             }
-            if matches!(self.job.recipe, Recipe::Mended { .. })
-                && let Err(log) = self.request::<()>("mend_graph", graph)?
-            {
-                return Ok(Err(log));
+            let mut weights = text(&source.folder());
+            if matches!(self.job.recipe, Recipe::Mended { .. }) {
+                graph["weights"] = mem::replace(&mut weights, text(self.folder)).into();
+                if let Err(log) = self.request::<()>("mend_graph", graph)? {
+                    return Ok(Err(log));
+                }
             }
-            let weights = text(&source.folder());
             let arguments =
                 json!({"model": text(model), "program": text(&program), "weights": weights});
             self.request::<()>("import_onnx", arguments)

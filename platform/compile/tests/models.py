@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnx_networks
 from tflite_writer import Model, i32, ints
 
 FULLY_CONNECTED, CAST, RESIZE_NEAREST_NEIGHBOR, QUANTIZE = 9, 53, 97, 114
@@ -89,6 +90,7 @@ if __name__ == "__main__":
         opset = {"scan": 8, "mean": 29, "hamming": 29, "depth": 28}.get(name, 21)
         text = f'<ir_version: 10, opset_import: ["": {opset}]> main {graph}'
         onnx.save(onnx.parser.parse_model(text), f"{name}.onnx")
+    onnx_networks.write()
     layer()
     conversions()
     resize()

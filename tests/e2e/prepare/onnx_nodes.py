@@ -12,6 +12,8 @@ from .plan import Call
 
 # ONNX's own absolute tolerance, 1e-7, is below the error of the compiler's math functions.
 ABSOLUTE = 1e-5
+# ONNX's own runner allows `bfloat16` two units in the last place.
+BFLOAT16 = 2**-6
 
 
 def main() -> None:
@@ -21,8 +23,10 @@ def main() -> None:
     unpassable = []
     for name in choose(sorted(tests), options):
         test = tests[name]
+        types = [it.type.tensor_type.elem_type for it in test.model.graph.output]
+        relative = max(test.rtol, BFLOAT16 * (onnx.TensorProto.BFLOAT16 in types))
         calls = [
-            Call(test.model.graph.name, arrays(inputs), arrays(results), ABSOLUTE, test.rtol)
+            Call(test.model.graph.name, arrays(inputs), arrays(results), ABSOLUTE, relative)
             for inputs, results in test.data_sets
         ]
         try:

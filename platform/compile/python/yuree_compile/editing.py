@@ -77,6 +77,10 @@ def integer_of(value: ir.Value) -> int | None:
 
 def splice(before: ir.Operation, function: str, *arguments: ir.Value) -> ir.Value:
     """Puts the body of a function, which is given as MLIR, before an operation. Gives its result."""
+    return splice_all(before, function, *arguments)[0]
+
+
+def splice_all(before: ir.Operation, function: str, *arguments: ir.Value) -> list[ir.Value]:
     parsed = ir.Module.parse(function)
     body = parsed.body.operations[0].regions[0].blocks[0]
     for parameter, argument in zip(body.arguments, arguments, strict=True):
@@ -86,7 +90,7 @@ def splice(before: ir.Operation, function: str, *arguments: ir.Value) -> ir.Valu
         for inner in find(operation.operation):
             inner.location = before.location
         operation.move_before(before)
-    return end.operands[0]
+    return list(end.operands)
 
 
 def elementwise(

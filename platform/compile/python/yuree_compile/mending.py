@@ -15,7 +15,7 @@ from typing import Any
 
 from iree.compiler import ir
 
-from . import library, mends, signature
+from . import library, mends, onnx_inline, signature
 from .model import Model, Refusal
 
 
@@ -99,6 +99,8 @@ def run(model: Model, phase: Phase, program: Path, mended: Path) -> list[Phase]:
         context.enable_multithreading(False)
         parsed = ir.Module.parse(program.read_bytes())
         module = parsed.operation
+        if phase is Phase.IMPORTED and model.format == "onnx":
+            onnx_inline.expand(module)
         apply(model, phase, module)
         if phase is Phase.IMPORTED:
             library.name_linked(module, model)

@@ -1,185 +1,288 @@
-"""Finding and replacing the nodes of an ONNX model. `onnx` is slow to import, so that comes late."""
+"""An ONNX model that can be edited. `onnx` is slow to import, so that comes late.
 
+Every value has a name of its own, in subgraphs too. Constants are kept apart as arrays, so that
+no step copies the weights.
+"""
+
+import contextlib
+import copy
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from .model import Refusal
+from .onnx_nodes import INLINE_DOMAIN, STANDARD_DOMAINS, Array, Body, Node, Proto, Value
 
-# `onnx` has no class that all of its messages share.
-Proto = Any
-STANDARD_DOMAINS = ("", "ai.onnx")
+__all__ = ["Graph", "Node"]
+
+# Shape inference reads the elements of constants up to this size.
+SMALL = 1024
+WEIGHTS = "weights.bin"
 
 
 class Graph:
-    """A model file, without any weights that lie outside it."""
-
-    def __init__(self, file: Path, least_opset: int) -> None:
+    def __init__(self, file: Path, weights: Path, least_opset: int) -> None:
+        """`weights` is the folder of any external data."""
         import onnx.inliner
 
-        self.file = file
-        self.proto: Proto = onnx.load(file, load_external_data=False)
-        if self.proto.functions:
-            self.proto = onnx.inliner.inline_local_functions(self.proto)
-        versions = [it.version for it in self.proto.opset_import if it.domain in STANDARD_DOMAINS]
+        self.weights, self.counter = weights, itertools.count()
+        self.types: dict[str, Proto] = {}
+        self.arrays: dict[str, Array] = {}
+        self.makers: dict[str, Node] = {}
+        model = onnx.load(file, load_external_data=False)
+        large = {}
+        for tensor in model.graph.initializer:
+            if np.prod(tensor.dims) > SMALL:
+                large[tensor.name] = self.read_array(tensor)
+                tensor.CopyFrom(stand_in(tensor.name, large[tensor.name]))
+        # A second description of an input would take the place of the sizes chosen for it.
+        inputs = {it.name for it in model.graph.input}
+        for value in [it for it in model.graph.value_info if it.name in inputs]:
+            model.graph.value_info.remove(value)
+        if model.functions:
+            model = onnx.inliner.inline_local_functions(model)
+        self.opsets = {
+            "" if it.domain in STANDARD_DOMAINS else it.domain: it.version
+            for it in model.opset_import
+        }
         # The file's own. The nodes are of `least_opset` or later.
-        self.opset = int(max(versions, default=least_opset))
+        self.opset = int(self.opsets.get("", least_opset))
         if self.opset < least_opset:
-            self.proto = onnx.version_converter.convert_version(self.proto, least_opset)
-        self.edits = 0
-        self.has_types = False
+            model = onnx.version_converter.convert_version(model, least_opset)
+        self.opsets |= {"": max(self.opset, least_opset), INLINE_DOMAIN: 1}
+        self.ir_version = max(model.ir_version, 8)
+        self.main = self.read(model.graph, {}, "", large)
 
-    def find(self, *operators: str) -> list["Node"]:
-        """The nodes of those operators, or all nodes, in subgraphs too."""
-        import onnx
-
-        def found() -> list[Node]:
-            nodes = self.walk(self.proto.graph, {}, {})
-            return [it for it in nodes if not operators or it.operator in operators]
-
-        if not self.has_types and found():
-            self.proto = onnx.shape_inference.infer_shapes(self.proto, data_prop=True)
-            self.has_types = True
-        return found()
-
-    def walk(
-        self, graph: Proto, outer_types: dict[str, Proto], outer_constants: dict[str, Proto]
-    ) -> Iterator["Node"]:
-        from onnx import helper
-
-        values = [*graph.input, *graph.value_info, *graph.output]
-        types = outer_types | {it.name: it.type for it in values}
-        constants = outer_constants | {it.name: it for it in graph.initializer}
-        for it in graph.initializer:
-            types[it.name] = helper.make_tensor_type_proto(it.data_type, it.dims)
-        for node in graph.node:
-            if node.op_type == "Constant" and node.attribute[0].name == "value":
-                constants[node.output[0]] = node.attribute[0].t
-            if node.domain in STANDARD_DOMAINS:
-                yield Node(self, graph, node, types, constants)
-            for attribute in node.attribute:
-                if attribute.HasField("g"):
-                    yield from self.walk(attribute.g, types, constants)
-
-    def save(self) -> None:
-        if self.edits:
-            self.file.write_bytes(self.proto.SerializeToString())
-
-
-@dataclass
-class Node:
-    graph: Graph
-    parent: Proto
-    proto: Proto
-    types: dict[str, Proto]
-    constants: dict[str, Proto]
-
-    @property
-    def operator(self) -> str:
-        return str(self.proto.op_type)
-
-    def has(self, operand: int) -> bool:
-        return operand < len(self.proto.input) and bool(self.proto.input[operand])
-
-    def attribute(self, name: str, default: object = None) -> Any:  # noqa: ANN401
-        from onnx import helper
-
-        values = (helper.get_attribute_value(it) for it in self.proto.attribute if it.name == name)
-        value = next(values, default)
-        return value.decode() if isinstance(value, bytes) else value
-
-    def set(self, **attributes: object) -> None:
-        """Changes attributes, and removes those that are `None`."""
-        from onnx import helper
-
-        kept = [it for it in self.proto.attribute if it.name not in attributes]
-        made = [helper.make_attribute(*it) for it in attributes.items() if it[1] is not None]
-        del self.proto.attribute[:]
-        self.proto.attribute.extend(kept + made)
-        self.graph.edits += 1
-
-    def dtype(self, operand: int = 0) -> np.dtype[Any]:
-        """`object`, if the model does not say."""
-        from onnx import helper
-
-        kind = self.types.get(self.proto.input[operand]) if self.has(operand) else None
-        code = kind.tensor_type.elem_type if kind else 0
-        return np.dtype(helper.tensor_dtype_to_np_dtype(code) if code else object)
-
-    def shape(self, operand: int = 0) -> list[int | None]:
-        kind = self.types.get(self.proto.input[operand])
-        dims = kind.tensor_type.shape.dim if kind else []
-        return [it.dim_value if it.HasField("dim_value") else None for it in dims]
-
-    def fixed_shape(self, operand: int = 0, axes: slice = slice(None)) -> list[int]:
-        sizes = self.shape(operand)[axes]
-        if not sizes or None in sizes:
-            raise self.refusal("of dynamic size", "fix the sizes with --shape")
-        return [size or 0 for size in sizes]
-
-    def constant(self, operand: int) -> Any:  # noqa: ANN401
-        """Its array, if it is a constant inside the file."""
+    def read_array(self, tensor: Proto) -> Array:
         from onnx import numpy_helper
 
-        tensor = self.constants.get(self.proto.input[operand]) if self.has(operand) else None
-        return numpy_helper.to_array(tensor) if tensor and not tensor.external_data else None
+        return np.asarray(numpy_helper.to_array(tensor, str(self.weights)))
 
-    def is_data(self, operand: int) -> bool:
-        """Whether it may depend on the elements of an input, and not just on sizes."""
-        makers = {name: node for node in self.parent.node for name in node.output}
-        waiting, seen = [self.proto.input[operand]] if self.has(operand) else [], {""}
-        while waiting:
-            name = waiting.pop()
-            if name in seen or name in self.constants:
+    def read(
+        self,
+        graph: Proto,
+        outer: dict[str, str],
+        prefix: str,
+        known: dict[str, Array] | None = None,
+    ) -> Body:
+        """Gives the graph's own values the prefix. `outer` has the new names of all others."""
+        from onnx import NodeProto
+
+        constants = {it.name: it for it in graph.initializer}
+        inputs = [it.name for it in graph.input if it.name not in constants]
+        own = [*inputs, *constants, *(name for node in graph.node for name in node.output)]
+        names = outer | {name: prefix + name for name in own} | {"": ""}
+        for value in [*graph.value_info, *graph.input, *graph.output]:
+            if value.type.ListFields():
+                self.learn(names.get(value.name, value.name), value.type)
+        for name, tensor in constants.items():
+            self.define(
+                names[name], known[name] if known and name in known else self.read_array(tensor)
+            )
+
+        def renamed(old: list[str]) -> list[str]:
+            return [names.get(name, name) for name in old]
+
+        body = Body(graph.name, renamed(inputs), renamed([it.name for it in graph.output]))
+        for old in graph.node:
+            if old.op_type == "Constant" and old.attribute[0].name == "value":
+                self.define(names[old.output[0]], self.read_array(old.attribute[0].t))
                 continue
-            seen.add(name)
-            if name not in makers or any(it.HasField("g") for it in makers[name].attribute):
-                return True
-            if makers[name].op_type not in ("Shape", "Size"):
-                waiting += makers[name].input
-        return False
+            proto = NodeProto(
+                op_type=old.op_type,
+                domain="" if old.domain in STANDARD_DOMAINS else old.domain,
+                name=old.name,
+                input=renamed(old.input),
+                output=renamed(old.output),
+                attribute=[it for it in old.attribute if not it.HasField("g")],
+            )
+            node = Node(self, body, proto)
+            for it in old.attribute:
+                if it.HasField("g"):
+                    node.bodies[it.name] = self.read(it.g, names, self.fresh())
+            body.nodes.append(node)
+            self.makers |= dict.fromkeys(filter(None, proto.output), node)
+        return body
 
-    def refusal(self, which: str, way_out: str = "export the model without it") -> Refusal:
-        return Refusal(f"IREE compiles ONNX's {self.operator} {which} wrongly\n{way_out}")
+    def fresh(self) -> str:
+        return f"yuree{next(self.counter)}_"
 
-    def replace(self, text: str, **constants: object) -> None:
-        """Puts nodes in ONNX's text form in its place. They make `y0`, ... out of `x0`, ...
+    def value(self, value: Value | Array | np.generic) -> Value:
+        """Makes a constant of an array."""
+        if isinstance(value, Value):
+            return value
+        return self.define(self.fresh(), np.asarray(value))
 
-        `Same` stands for its operator and attributes. A plain number among `constants` takes the
-        type of `x0`.
-        """
-        from onnx import helper, numpy_helper, parser
+    def define(self, name: str, array: Array) -> Value:
+        self.arrays[name] = array
+        self.makers.pop(name, None)
+        return self.declare(name, array.dtype, list(array.shape))
 
-        nodes = []
-        body = parser.parse_graph(f"body () => () {{ {text} }}").node
-        for name, value in constants.items():
-            array = np.array(value, self.dtype() if isinstance(value, int | float) else None)
-            if any(name in node.input for node in body):
-                tensor = numpy_helper.from_array(array)
-                nodes.append(helper.make_node("Constant", [], [name], value=tensor))
-        nodes += body
+    def declare(self, name: str, dtype: np.dtype[np.generic], shape: list[int | None]) -> Value:
+        from onnx import helper
 
-        self.graph.edits += 1
-        self.graph.has_types = False
-        names = {"": ""} | {f"x{index}": name for index, name in enumerate(self.proto.input)}
-        names |= {f"y{index}": name for index, name in enumerate(self.proto.output)}
-        prefix = f"{self.proto.output[0]}/mend{self.graph.edits}/"
-        for node in nodes:
-            node.input[:] = [names.get(it, prefix + it) for it in node.input]
-            node.output[:] = [names.get(it, prefix + it) for it in node.output]
-            if node.op_type == "Same":
-                node.op_type = self.operator
-                node.attribute.extend(self.proto.attribute)
-        place = next(at for at, it in enumerate(self.parent.node) if it is self.proto)
-        del self.parent.node[place]
-        for node in reversed(nodes):
-            self.parent.node.insert(place, node)
+        self.types[name] = helper.make_tensor_type_proto(
+            helper.np_dtype_to_tensor_dtype(dtype), shape
+        )
+        return Value(self, name)
 
-    def same(self, *results: str, **operands: str) -> str:
-        """The text of this node, with its first results and any of its operands renamed."""
-        inputs = [operands.get(f"x{it}", f"x{it}") for it in range(len(self.proto.input))]
-        outputs = [*results, *(f"y{it}" for it in range(len(results), len(self.proto.output)))]
-        return f"{', '.join(outputs)} = Same({', '.join(inputs)})\n"
+    def learn(self, name: str, kind: Proto) -> None:
+        """Adds to what is known of a value's type."""
+        from onnx import TypeProto
+
+        known, new = self.types.setdefault(name, TypeProto()), kind.tensor_type
+        if not known.tensor_type.elem_type or not known.tensor_type.HasField("shape"):
+            known.MergeFrom(kind) if kind.HasField("tensor_type") else known.CopyFrom(kind)
+        elif len(known.tensor_type.shape.dim) == len(new.shape.dim):
+            for old, dim in zip(known.tensor_type.shape.dim, new.shape.dim, strict=True):
+                if not old.HasField("dim_value") and (
+                    dim.HasField("dim_value") or not old.dim_param
+                ):
+                    old.CopyFrom(dim)
+
+    def share_types(self, first: str, second: str) -> None:
+        for source, target in ((first, second), (second, first)):
+            if source in self.types:
+                self.learn(target, self.types[source])
+
+    def walk(self, body: Body | None = None) -> Iterator[Node]:
+        for node in (body or self.main).nodes:
+            yield node
+            for inner in node.bodies.values():
+                yield from self.walk(inner)
+
+    def bodies(self) -> list[Body]:
+        return [self.main, *(body for node in self.walk() for body in node.bodies.values())]
+
+    def find(self, *operators: str) -> list[Node]:
+        """The nodes of those standard operators, in subgraphs too."""
+        return [it for it in self.walk() if it.operator in operators and it.is_standard]
+
+    def schema(self, node: Node) -> Proto:
+        """`None` for an operator that ONNX does not define."""
+        from onnx import defs
+
+        domain = node.proto.domain
+        with contextlib.suppress(defs.SchemaError, KeyError):
+            return defs.get_schema(node.operator, self.opsets[domain], domain)
+        return None
+
+    def infer_node(self, node: Node) -> None:
+        """Works out the types of its results, as far as those of its operands tell."""
+        from onnx import checker, helper, numpy_helper, shape_inference
+
+        names, schema = [it for it in node.proto.input if it], self.schema(node)
+        if schema is None or node.bodies or not all(it in self.types for it in names):
+            return
+        arrays = {it: self.arrays[it] for it in names if it in self.arrays}
+        data = {
+            name: numpy_helper.from_array(it) for name, it in arrays.items() if it.size <= SMALL
+        }
+        opsets = [helper.make_opsetid(*it) for it in self.opsets.items()]
+        with contextlib.suppress(shape_inference.InferenceError, checker.ValidationError):
+            types = {it: self.types[it] for it in names}
+            found = shape_inference.infer_node_outputs(
+                schema, node.proto, types, data, None, opsets
+            )
+            for name, kind in found.items():
+                if name and kind.ListFields():
+                    self.learn(name, kind)
+
+    def infer(self) -> None:
+        """Also follows sizes through subgraphs, and through the tensors that hold them."""
+        from onnx import shape_inference
+
+        waiting = [shape_inference.infer_shapes(self.write(), data_prop=True).graph]
+        while waiting:
+            graph = waiting.pop()
+            for value in [*graph.input, *graph.value_info, *graph.output]:
+                if value.type.ListFields():
+                    self.learn(value.name, value.type)
+            waiting += [it.g for node in graph.node for it in node.attribute if it.HasField("g")]
+
+    def write(self) -> Proto:
+        """The model, with stand-ins for the large constants."""
+        from onnx import helper
+
+        large: dict[str, Array] = {}
+        graph = self.write_body(self.main, large)
+        graph.initializer.extend(stand_in(*it) for it in large.items())
+        opsets = [helper.make_opsetid(*it) for it in sorted(self.opsets.items())]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=self.ir_version)
+
+    def write_node(self, node: Node, large: dict[str, Array]) -> Proto:
+        from onnx import helper
+
+        proto = copy.copy(node.proto)
+        for name, body in node.bodies.items():
+            proto.attribute.append(helper.make_attribute(name, self.write_body(body, large)))
+        return proto
+
+    def write_body(self, body: Body, large: dict[str, Array]) -> Proto:
+        from onnx import GraphProto, ValueInfoProto, helper, numpy_helper
+
+        graph, local = GraphProto(name=body.name), dict[str, str]()
+        # Inference sees the elements of a constant only in the graph that holds it.
+        suffix = "" if body is self.main else self.fresh()
+
+        def hold(name: str) -> str:
+            array = self.arrays.get(name)
+            if array is not None and array.size > SMALL:
+                large[name] = array
+            elif array is not None and name not in local:
+                local[name] = name + suffix
+                graph.initializer.append(numpy_helper.from_array(array, local[name]))
+                # The compiler cannot read an empty resource back.
+                if not array.size:
+                    graph.initializer[-1].ClearField("raw_data")
+            return local.get(name, name)
+
+        def describe(name: str) -> Proto:
+            return ValueInfoProto(name=name, type=self.types.get(name))
+
+        for node in body.nodes:
+            graph.node.append(self.write_node(node, large))
+            graph.node[-1].input[:] = map(hold, node.proto.input)
+        made = [name for node in body.nodes for name in node.proto.output]
+        outputs, own = [], {*made, *body.inputs}
+        for name in body.outputs:
+            outputs.append(describe(name))
+            # A graph must make its results itself, each under a name of its own.
+            if name not in own:
+                outputs[-1].name = self.fresh()
+                graph.node.append(helper.make_node("Identity", [hold(name)], [outputs[-1].name]))
+            own.discard(name)
+        graph.input.extend(map(describe, body.inputs))
+        graph.output.extend(outputs)
+        graph.value_info.extend(describe(it) for it in made if it in own and it in self.types)
+        return graph
+
+    def save(self, file: Path) -> None:
+        """The large constants go in a file beside it."""
+        from onnx import external_data_helper, numpy_helper
+
+        model = self.write()
+        with file.with_name(WEIGHTS).open("wb") as weights:
+            for tensor in model.graph.initializer:
+                if tensor.external_data:
+                    whole = numpy_helper.from_array(self.arrays[tensor.name], tensor.name)
+                    data = whole.raw_data
+                    external_data_helper.set_external_data(
+                        whole, WEIGHTS, weights.tell(), len(data)
+                    )
+                    whole.ClearField("raw_data")
+                    tensor.CopyFrom(whole)
+                    weights.write(data)
+        file.write_bytes(model.SerializeToString())
+
+
+def stand_in(name: str, array: Array) -> Proto:
+    """A tensor with the array's type, whose elements are elsewhere."""
+    from onnx import TensorProto, helper
+
+    tensor = TensorProto(name=name, dims=array.shape, data_location=TensorProto.EXTERNAL)
+    tensor.data_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+    # ONNX's own mark for elements that are held in memory.
+    tensor.external_data.add(key="location", value=f"#{name}")
+    return tensor

@@ -61,13 +61,14 @@ def import_onnx(model: str, program: str, weights: str) -> None:
 
 
 @request
-def mend_graph(model: dict[str, Any], file: str) -> None:
-    from . import mending
+def mend_graph(model: dict[str, Any], file: str, weights: str) -> None:
+    """Leaves the model's weights beside `file`."""
     from .onnx_editing import Graph
+    from .onnx_rewrites import rewrite
 
-    graph = Graph(Path(file), LEAST_OPSET)
-    mending.apply(Model.decode(model), mending.Phase.GRAPH, graph)
-    graph.save()
+    graph = Graph(Path(file), Path(weights), LEAST_OPSET)
+    rewrite(graph, Model.decode(model))
+    graph.save(Path(file))
 
 
 @request

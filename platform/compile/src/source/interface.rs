@@ -36,6 +36,8 @@ pub struct Port {
     pub tensor: String,
     /// Its shape.
     pub dims: Vec<Dimension>,
+    /// False if the model does not say how many dimensions it has, which leaves `dims` empty.
+    pub has_rank: bool,
     /// `None` for what is no tensor of numbers.
     pub element: Option<ElementType>,
     /// Its scale and zero point, if it has one of each.
@@ -59,7 +61,8 @@ impl Port {
 
     /// Whether any of its sizes is.
     pub fn is_dynamic(&self) -> bool {
-        self.dims.iter().any(|dimension| matches!(dimension, Dimension::Dynamic(_)))
+        !self.has_rank
+            || self.dims.iter().any(|dimension| matches!(dimension, Dimension::Dynamic(_)))
     }
 }
 
@@ -69,7 +72,8 @@ impl fmt::Display for Port {
             Dimension::Fixed(size) => size.to_string(),
             dynamic => dynamic.label().unwrap_or("?").into(),
         });
-        let text = format!("{}[{}]", self.name, Vec::from_iter(dims).join(", "));
+        let dims = if self.has_rank { Vec::from_iter(dims).join(", ") } else { "...".into() };
+        let text = format!("{}[{dims}]", self.name);
         formatter.write_str(&printable(&text))
     }
 }

@@ -104,6 +104,14 @@ pub fn with_shapes(bytes: &[u8], shapes: &Shapes) -> Option<Vec<u8>> {
                 return Some(());
             }
             let mut sizes = shapes.next()?.iter();
+            input.edit(&[field::TYPE, field::TENSOR_TYPE], &mut |tensor| {
+                if tensor.message(field::SHAPE).is_none() {
+                    let dims =
+                        sizes.clone().map(|_| Field::message(field::DIM, &Message::default()));
+                    tensor.0.push(Field::message(field::SHAPE, &Message(dims.collect())));
+                }
+                Some(())
+            })?;
             input.edit(&DIMENSIONS, &mut |dimension| {
                 if let Some(size) = *sizes.next()? {
                     dimension.0 = vec![Field::integer(field::DIM_VALUE, size)];
@@ -136,7 +144,8 @@ fn describe(value: &Message<'_>) -> Port {
     let element = tensor.integer(field::ELEMENT_TYPE).and_then(|it| usize::try_from(it).ok());
     let element = element.and_then(|it| ElementType::from_name(ELEMENTS.get(it)?));
     let name = value.text(field::VALUE_NAME);
-    Port { tensor: name.clone(), name, dims: dims.collect(), element, quantisation: None }
+    let has_rank = element.is_none() || tensor.message(field::SHAPE).is_some();
+    Port { tensor: name.clone(), name, dims: dims.collect(), has_rank, element, quantisation: None }
 }
 
 fn find_weight_files(graph: &Message<'_>, depth: usize, files: &mut BTreeSet<PathBuf>) {

@@ -84,6 +84,10 @@ impl Field<'_> {
         Self { key: number << 3 | VARINT, payload: varint(value).into() }
     }
 
+    pub fn message(number: u64, message: &Message<'_>) -> Self {
+        Self { key: number << 3 | LENGTH_PREFIXED, payload: message.encode().into() }
+    }
+
     pub fn number(&self) -> u64 {
         self.key >> 3
     }

@@ -99,6 +99,7 @@ fn port(file: File<'_>, tensor: usize) -> Option<Port> {
         |size| u64::try_from(size).map_or(Dimension::Dynamic(String::new()), Dimension::Fixed);
     let name = file.text(tensor, field::NAME);
     Some(Port {
+        has_rank: true,
         tensor: name.clone(),
         name,
         dims: signature.or_else(|| sizes(field::SHAPE))?.into_iter().map(dimension).collect(),

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-use yuree_compile::{Backend, Compiler, Error, Job, Recipe, Source, Targets};
+use yuree_compile::{Backend, Compiler, Error, Job, Recipe, Reference, Shapes, Source, Targets};
 use yuree_core::hal::Device;
 use yuree_core::{Runtime, Value};
 use yuree_cpu::{Cpu, HostLoader};
@@ -53,6 +53,25 @@ pub fn compile(source: &Source, backend: Backend, without: &[&str]) -> Result<Ve
     COMPILER.with(|compiler| Ok(compiler.compile(&job)?.module))
 }
 
+/// Checks that `main` gives exactly `expected`.
+#[track_caller]
+pub fn assert_gives(
+    source: &Source,
+    backends: &[Backend],
+    inputs: &[HostTensor],
+    expected: &[HostTensor],
+) {
+    for &backend in backends {
+        let results = call(&compile(source, backend, &[]).unwrap(), backend, inputs).unwrap();
+        for (index, (actual, expected)) in results.iter().zip(expected).enumerate() {
+            let exact = yuree_std::Tolerance { exact: true, ..Default::default() };
+            let outcome = exact.compare_tensors(&expected.view(), &actual.view());
+            assert_eq!(outcome, Ok(()), "result {index} on {backend:?}");
+        }
+        assert_eq!(results.len(), expected.len());
+    }
+}
+
 /// Checks that `main` gives `expected` with the mend, and something else without it.
 #[track_caller]
 pub fn assert_mends(
@@ -62,20 +81,39 @@ pub fn assert_mends(
     inputs: &[HostTensor],
     expected: &[HostTensor],
 ) {
+    assert_gives(source, backends, inputs, expected);
     let bytes =
         |tensors: &[HostTensor]| Vec::from_iter(tensors.iter().map(|it| it.bytes().to_vec()));
     for &backend in backends {
-        let results = |without| call(&compile(source, backend, without).unwrap(), backend, inputs);
-        let mended = results(&[]).unwrap();
-        for (index, (actual, expected)) in mended.iter().zip(expected).enumerate() {
-            let exact = yuree_std::Tolerance { exact: true, ..Default::default() };
-            let outcome = exact.compare_tensors(&expected.view(), &actual.view());
-            assert_eq!(outcome, Ok(()), "result {index} on {backend:?}");
-        }
-        assert_eq!(mended.len(), expected.len());
-        let is_right = results(&[mend]).is_ok_and(|results| bytes(&results) == bytes(expected));
+        let results = call(&compile(source, backend, &[mend]).unwrap(), backend, inputs);
+        let is_right = results.is_ok_and(|results| bytes(&results) == bytes(expected));
         assert!(!is_right, "{backend:?} no longer needs the mend {mend}");
     }
+}
+
+/// Checks a few seeded calls against the model's own runtime, and gives the module. Any batch stays
+/// dynamic if `shapes` say so.
+#[track_caller]
+pub fn assert_matches(source: &Source, backend: Backend, shapes: &[&str]) -> Vec<u8> {
+    let rules = Vec::from_iter(shapes.iter().map(|rule| rule.parse().unwrap()));
+    let shapes = Shapes::from_rules(source, &rules).unwrap();
+    let job = Job::with_shapes(source, Targets::of(backend), shapes);
+    COMPILER.with(|compiler| {
+        let module = compiler.compile(&job).unwrap().module;
+        let reference = Reference::new(compiler, &job).unwrap();
+        for seed in 0..4 {
+            let trial = reference.seeded_trial(0, seed).unwrap();
+            let results = call(&module, backend, &trial.inputs).unwrap();
+            assert_eq!(reference.difference(&trial, &results).unwrap(), None, "{}", source.name());
+        }
+        module
+    })
+}
+
+/// What the model's own runtime gives.
+pub fn reference(source: &Source, inputs: &[HostTensor]) -> Vec<HostTensor> {
+    let job = Job::new(source, Targets::default()).unwrap();
+    COMPILER.with(|compiler| Reference::new(compiler, &job)?.trial(0, inputs)).unwrap().expected
 }
 
 pub fn tensor(shape: &str, values: impl IntoIterator<Item = impl ToString>) -> HostTensor {

@@ -8,6 +8,7 @@ mod nan_comparisons;
 mod narrow_integers;
 mod nested_globals;
 mod onnx_corners;
+mod onnx_networks;
 mod overlapping_writes;
 mod slow_convolutions;
 mod tables;

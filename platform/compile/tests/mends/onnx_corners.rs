@@ -2,7 +2,7 @@
 
 use yuree_compile::{Backend, Error};
 
-use crate::harness::{assert_mends, call, compile, model, tensor};
+use crate::harness::{BOTH, assert_gives, assert_mends, call, compile, model, tensor};
 
 const VMLA: &[Backend] = &[Backend::Vmla];
 const CPU: &[Backend] = &[Backend::Cpu];
@@ -99,7 +99,7 @@ fn an_input_that_is_only_given_another_sign_is_refused() {
 #[test]
 fn zeros_are_quantised_with_a_scale_of_one() {
     let Some(source) = model("flat.onnx") else { return };
-    assert_mends("zero_range", &source, CPU, &[tensor("2xf32", [0, 0])], &[tensor("f32", [1])]);
+    assert_gives(&source, BOTH, &[tensor("2xf32", [0, 0])], &[tensor("f32", [1])]);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_hamming_window_has_coefficients() {
 fn the_squares_of_halves_do_not_overflow() {
     let Some(source) = model("lrn.onnx") else { return };
     let (large, one) = (tensor("1x1x1x1xf32", [512]), tensor("1x1x1x1xf32", [1]));
-    assert_mends("half_sums", &source, CPU, &[large], &[one]);
+    assert_gives(&source, BOTH, &[large], &[one]);
 }
 
 #[test]
@@ -120,5 +120,5 @@ fn a_quantised_product_may_have_a_batch() {
     let Some(source) = model("batch.onnx") else { return };
     let (left, right) = (tensor("2x1x2xi8", [2, 3, 4, 5]), tensor("2x2x1xi8", [6, 7, 8, 9]));
     let inputs = [left, right, tensor("f32", [1]), tensor("i8", [1])];
-    assert_mends("batched_products", &source, CPU, &inputs, &[tensor("2x1x1xi8", [18, 54])]);
+    assert_gives(&source, BOTH, &inputs, &[tensor("2x1x1xi8", [18, 54])]);
 }

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..model import Function, Port
-from .runtimes import Array, Runtime
+from .runtimes import Array, OnnxRuntime, Runtime
 
 # Of an element's magnitude plus the mean magnitude.
 RELATIVE = 1e-3
@@ -45,7 +45,8 @@ def difference(
 
     is_coarse, random = runtime.rounds_coarsely(), np.random.default_rng(0)
     ports = list(zip(function.inputs, inputs, strict=True))
-    nudged = [runtime.run([nudge(*it, is_coarse, random) for it in ports]) for _ in range(NUDGES)]
+    runtimes = (with_nudged_constants(runtime, inputs, is_coarse, random) for _ in range(NUDGES))
+    nudged = [each.run([nudge(*it, is_coarse, random) for it in ports]) for each in runtimes]
     for index, (port, wanted, given) in enumerate(results):
         others = [run[index] for run in nudged if run[index].shape == wanted.shape]
         wrong = outliers(port, wanted, given, is_coarse, others)
@@ -84,6 +85,24 @@ def distance(first: Array, second: Array) -> Array:
     return np.where((first == second) | (np.isnan(first) & np.isnan(second)), 0, gaps)
 
 
+def with_nudged_constants(
+    runtime: Runtime, inputs: Sequence[Array], is_coarse: bool, random: np.random.Generator
+) -> Runtime:
+    """Indices cannot be nudged, so a quantised model that takes nothing else has its biases moved."""
+    has_only_indices = all(it.dtype.kind in "iu" and it.itemsize > 2 for it in inputs)
+    if not isinstance(runtime, OnnxRuntime) or not is_coarse or not has_only_indices:
+        return runtime
+    constants = {
+        name: nudge_floats(it, random.choice([-1, 1], it.shape))
+        for name, it in runtime.vectors().items()
+    }
+    return OnnxRuntime(runtime.model, runtime.function, constants)
+
+
+def nudge_floats(array: Array, signs: Array) -> Array:
+    return np.asarray(array * (1 + 8 * signs * np.finfo(array.dtype).eps), array.dtype)
+
+
 def nudge(port: Port, array: Array, is_coarse: bool, random: np.random.Generator) -> Array:
     signs = random.choice([-1, 1], array.shape)
     # A coarse rounding falls the other way for only a few elements.
@@ -92,7 +111,7 @@ def nudge(port: Port, array: Array, is_coarse: bool, random: np.random.Generator
         step = np.max(np.abs(array[np.isfinite(array)]), initial=0) / 128
         return np.asarray(array + few * step, array.dtype)
     if array.dtype.kind == "f":
-        return np.asarray(array * (1 + 8 * signs * np.finfo(array.dtype).eps), array.dtype)
+        return nudge_floats(array, signs)
     if array.dtype.kind in "iu" and array.itemsize in STEPS and (port.quantisation or is_coarse):
         limits = np.iinfo(array.dtype)
         return np.asarray(np.clip(array + few, limits.min, limits.max), array.dtype)
