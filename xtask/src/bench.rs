@@ -5,6 +5,7 @@ mod cases;
 mod chart;
 mod contestants;
 mod interfaces;
+mod onnx;
 mod table;
 
 use anyhow::{Context, Result};
@@ -34,6 +35,12 @@ pub struct Options {
     /// Only times the interfaces: Rust, C, Python and JavaScript
     #[arg(long, conflicts_with = "prepare")]
     interfaces: bool,
+    /// Times ONNX models beside onnxruntime instead
+    #[arg(long, conflicts_with = "interfaces")]
+    onnx: bool,
+    /// Times ONNX models under Node beside onnxruntime-web instead
+    #[arg(long, conflicts_with_all = ["onnx", "interfaces"])]
+    wasm: bool,
     #[command(flatten)]
     models: ModelsOption,
 }
@@ -45,6 +52,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let kit = Kit { workspace, tools, python };
     let is_wanted =
         |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
+    if options.onnx || options.wasm {
+        let host = if options.wasm { onnx::Host::Node } else { onnx::Host::Native };
+        return onnx::run(&kit, host, &is_wanted, options.prepare);
+    }
     let is_wanted =
         |name: &str| is_wanted(name) && (!options.interfaces || interfaces::CASES.contains(&name));
     let cases = cases::all(&kit, &models, &is_wanted)?;

@@ -7,6 +7,7 @@ use fs_err as fs;
 use yuree_compile::Backend;
 
 use super::contestants::Kit;
+use super::onnx;
 use crate::iree::REQUIREMENTS;
 use crate::models;
 use crate::process::Run;
@@ -109,11 +110,7 @@ fn npy(file: &Path) -> String {
 }
 
 fn minilm(kit: &Kit<'_>) -> Result<Case> {
-    let script = kit.workspace.root().join("xtask/bench/fetch_minilm.py");
-    let folder = kit.workspace.cached((fs::read(&script)?, REQUIREMENTS), MINILM, |folder| {
-        fs::create_dir(folder)?;
-        kit.python.command("python").arg(&script).arg(folder).run()
-    })?;
+    let folder = onnx::model(kit, "minilm_32")?;
     Ok(Case {
         name: MINILM.to_owned(),
         group: Group::Workloads,

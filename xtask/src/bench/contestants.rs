@@ -53,7 +53,7 @@ impl Contestant {
 pub struct Kit<'w> {
     pub workspace: &'w Workspace,
     pub tools: Tools,
-    /// LiteRT, and what fetches MiniLM.
+    /// LiteRT, onnxruntime, and what makes the ONNX models.
     pub python: Tools,
 }
 

@@ -59,17 +59,17 @@ pub fn render(rows: &[Row]) -> String {
     text
 }
 
-fn header<'t>(corner: &str, titles: impl IntoIterator<Item = &'t str>) -> String {
+pub fn header<'t>(corner: &str, titles: impl IntoIterator<Item = &'t str>) -> String {
     let titles = Vec::from_iter(titles);
     format!("| {corner} | {} |\n|---|{}\n", titles.join(" | "), "--:|".repeat(titles.len()))
 }
 
-fn line(text: &mut String, name: &str, cells: impl IntoIterator<Item = String>) {
+pub fn line(text: &mut String, name: &str, cells: impl IntoIterator<Item = String>) {
     let _ = writeln!(text, "| {name} | {} |", Vec::from_iter(cells).join(" | "));
 }
 
 /// Three significant digits, or a dash.
-fn figure(value: Option<f64>) -> String {
+pub fn figure(value: Option<f64>) -> String {
     value.map_or("-".to_owned(), |value| {
         let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
         format!("{value:.decimals$}")
@@ -77,7 +77,7 @@ fn figure(value: Option<f64>) -> String {
 }
 
 /// `None` if any value is missing.
-fn geometric_mean(values: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
     let count = values.len() as f64;
     Some(values.product::<Option<f64>>()?.powf(1.0 / count))
 }
