@@ -107,7 +107,7 @@ fn build(workspace: &Workspace, triple: &str) -> Result<PathBuf> {
         // A stable compiler has the sanitiser, behind an unstable flag.
         .env("RUSTC_BOOTSTRAP", "1")
         .args(["build", "--debug-assertions", "--release", "--codegen-units=4"])
-        .args(["--fuzz-dir=tests/fuzz", "--features=libfuzzer", "--target-dir"])
+        .args(["--fuzz-dir=tests/fuzz/fuzzer", "--features=libfuzzer", "--target-dir"])
         .arg(workspace.target("fuzz"))
         .run()
         .context("the fuzzer needs a C++ compiler, and a target that AddressSanitizer supports")?;

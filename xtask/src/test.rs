@@ -22,7 +22,17 @@ const MODULES: [(&str, Backend); 3] =
 
 /// The packages whose tests are left out with each driver.
 const USERS: [(&str, &[&str]); 4] = [
-    ("vmla", &["yuree-vmla", "yuree-conformance", "custom-module", "embed"]),
+    (
+        "vmla",
+        &[
+            "yuree-vmla",
+            "yuree-conformance",
+            "yuree-fuzz",
+            "yuree-kernels",
+            "custom-module",
+            "embed",
+        ],
+    ),
     ("cpu", &["yuree-cpu", "sentences"]),
     ("cuda", &["yuree-cuda", "yuree-cuda-double"]),
     ("vulkan", &["yuree-vulkan", "vulkan-sharing"]),

@@ -1,12 +1,8 @@
 //! A layer's tiles go to the workers, and nothing else does.
-#![cfg(all(feature = "threads", feature = "lifted"))]
 
-#[path = "common/dealer.rs"]
-mod dealer;
-
-use dealer::Dealer;
 use yuree_conformance::assembler::{assemble, assemble_with};
 use yuree_core::{Error, Fault, Runtime, Tensor};
+use yuree_kernels::dealer::Dealer;
 use yuree_vmla::Vmla;
 
 const WORKGROUPS: usize = 12;

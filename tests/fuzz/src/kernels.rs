@@ -1,10 +1,11 @@
 //! Valid kernels, which the two engines must run to the same bytes or both refuse.
 
-use crate::compare::{Family, compare_seeds};
-use crate::kernel::Kernel;
-use crate::memory::Placement;
+use yuree_kernels::compare::{Family, compare_seeds};
+use yuree_kernels::kernel::Kernel;
+use yuree_kernels::memory::Placement;
+use yuree_kernels::{choices, contractions, folds, grids, hazards, layers, regular, unusual};
+
 use crate::targets::Target;
-use crate::{choices, contractions, folds, grids, hazards, layers, regular, unusual};
 
 /// An input is a byte for the family, a byte for what is done to it, and the generator's seed.
 pub const TARGET: Target = Target {

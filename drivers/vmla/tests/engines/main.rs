@@ -2,29 +2,13 @@
 //!
 //! Each test runs 120 seeds. Set `YUREE_TEST_CASES` for more, and `YUREE_TEST_SEED` to start
 //! elsewhere. A failure prints the shortest kernel that showed it.
-#![cfg(all(feature = "lifted", feature = "threads"))]
 
-mod allocation;
-mod bodies;
-mod choices;
-#[path = "../common/mod.rs"]
-mod common;
-mod compare;
-mod contractions;
-mod folds;
-mod grids;
-mod hazards;
-mod kernel;
-mod layers;
-mod memory;
-mod mutation;
-mod regular;
-mod shapes;
-mod unusual;
-
-use compare::{Family, agrees, agrees_on_errors, compare, lifts, lifts_unless_serial};
-use kernel::Kernel;
-use memory::Placement;
+use yuree_kernels::compare::{
+    Family, agrees, agrees_on_errors, compare, lifts, lifts_unless_serial,
+};
+use yuree_kernels::kernel::Kernel;
+use yuree_kernels::memory::Placement;
+use yuree_kernels::*;
 
 macro_rules! families {
     ($check:ident: $($module:ident::$family:ident),* $(,)?) => {$(

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use yuree_core::Fault;
 
-use crate::common::Setup;
 use crate::{Invocation, View, dispatch, element, run, set_element, word};
+use yuree_kernels::dispatch::Setup;
 
 const SIZES: [[usize; 2]; 8] = [[3, 5], [1, 1], [2, 8], [7, 1], [1, 33], [5, 300], [0, 4], [4, 0]];
 

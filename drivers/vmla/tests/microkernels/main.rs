@@ -1,14 +1,12 @@
 //! The `vmvx.*` imports against plain loops.
 #![cfg(feature = "microkernels")]
 
-#[path = "../common/mod.rs"]
-mod common;
 mod elementwise;
 mod tiles;
 
-use common::{Binding, Dispatch, Memory, Setup};
 use fastrand::Rng;
 use yuree_core::{Error, Fault};
+use yuree_kernels::dispatch::{Binding, Dispatch, Memory, Setup};
 use yuree_vmla::{Engine, Vectors};
 
 /// A call of one import, whose buffers are `b0`, `b1`, ... and of which the last is the output.

@@ -4,13 +4,11 @@
 
 mod damage;
 mod models;
-#[path = "../../../fuzz/src/targets/mod.rs"]
-mod targets;
 
 use std::path::Path;
 
-use targets::call::{Caps, run};
-use targets::{Target, seeds};
+use yuree_fuzz::targets::call::{Caps, run};
+use yuree_fuzz::targets::{self, Target, seeds};
 use yuree_vmla::Engine;
 
 #[test]

@@ -6,10 +6,10 @@ use std::{env, fs};
 
 use yuree_conformance::skip;
 use yuree_core::{Error, Module};
+use yuree_fuzz::targets::call::{Caps, run};
 use yuree_vmla::Engine;
 
 use crate::damage;
-use crate::targets::call::{Caps, run};
 
 /// Enough to load any of the models, and for the lifted engine to finish the smaller ones.
 const CAPS: Caps = Caps { arena_bytes: 1 << 20, packing_bytes: 1 << 20, fuel: 400_000 };

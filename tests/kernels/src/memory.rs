@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::common::{Binding, Dispatch, Memory};
+use crate::dispatch::{Binding, Dispatch, Memory};
 use crate::kernel::{Kernel, Type};
 use crate::mutation::mutate;
 use crate::shapes::Strides;

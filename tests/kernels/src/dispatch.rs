@@ -1,14 +1,12 @@
 //! Runs one kernel through the public API, as a compiled program would.
 
-mod dealer;
-
 use std::fmt;
 
 use yuree_conformance::assembler::{assemble, assemble_with};
 use yuree_core::{ElementType, Error, Runtime, Step, Tensor, TensorMut, Value};
 use yuree_vmla::{Engine, Observer, Vectors, Vmla, Work};
 
-use dealer::Dealer;
+use crate::dealer::Dealer;
 
 const ARENA_BYTES: usize = 2 << 20;
 const FIRST_CALL_FUEL: u64 = 1_000_000;

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use yuree_core::hal::Driver;
 use yuree_vmla::{Engine, Vectors, Vmla, Work};
 
-use crate::common::{Dispatch, Setup};
+use crate::dispatch::{Dispatch, Setup};
 use crate::kernel::Kernel;
 use crate::memory::{Contents, F32, Placement};
 
