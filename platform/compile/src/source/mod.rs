@@ -1,6 +1,5 @@
 //! A model file: reading it, and rewriting it for its importer.
 
-mod flatbuffer;
 mod interface;
 mod onnx;
 mod protobuf;
