@@ -8,6 +8,8 @@ mod interfaces;
 mod onnx;
 mod table;
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use fs_err as fs;
 
@@ -45,11 +47,20 @@ pub struct Options {
     models: ModelsOption,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let models = options.models.find(workspace)?;
+/// The model's file, for 32 tokens.
+pub fn minilm(workspace: &Workspace) -> Result<PathBuf> {
+    Ok(cases::minilm(&install(workspace)?)?.source)
+}
+
+fn install(workspace: &Workspace) -> Result<Kit<'_>> {
     let tools = Tools::install(workspace)?;
     let python = Tools::install_others(workspace, "bench-venv", REQUIREMENTS)?;
-    let kit = Kit { workspace, tools, python };
+    Ok(Kit { workspace, tools, python })
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let models = options.models.find(workspace)?;
+    let kit = install(workspace)?;
     let is_wanted =
         |name: &str| options.names.is_empty() || options.names.iter().any(|it| name.contains(it));
     if options.onnx || options.wasm {

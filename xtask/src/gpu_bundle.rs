@@ -1,6 +1,7 @@
 //! `cargo xtask gpu-bundle`
 
 mod benchmarks;
+mod timer;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,11 +13,11 @@ use yuree_compile::Backend;
 
 use crate::build::product;
 use crate::drivers::Drivers;
-use crate::e2e;
 use crate::iree::Tools;
 use crate::models::ModelsOption;
 use crate::process::Run;
 use crate::workspace::Workspace;
+use crate::{bench, e2e};
 
 const MOST_BYTES: u64 = 50 << 20;
 const SCRIPT: &str = "xtask/src/gpu_bundle/run.sh";
@@ -32,6 +33,9 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value = "2048")]
     #[arg(value_parser = clap::value_parser!(u32).range(8..=8192))]
     matmul: u32,
+    /// Leaves out MiniLM, which is fetched from Hugging Face
+    #[arg(long)]
+    no_minilm: bool,
     #[command(flatten)]
     models: ModelsOption,
 }
@@ -58,7 +62,11 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     e2e::prepare(workspace, &tools, &names, &[], &folder.join("e2e"))?;
     let benchmarks = benchmarks::Writer { workspace, tools: &tools, targets: &targets };
     benchmarks.matmul(options.matmul, &folder.join("benchmarks"))?;
-    benchmarks.model(&models, &folder.join("benchmarks"))?;
+    benchmarks.models(&models, &folder.join("benchmarks"))?;
+    if !options.no_minilm {
+        benchmarks
+            .without_weights(&bench::minilm(workspace)?, &folder.join("benchmarks/minilm"))?;
+    }
     for program in programs(workspace, &tools)? {
         place(&program, &folder.join("bin").join(program.file_name().context("not a file")?))?;
     }

@@ -109,7 +109,7 @@ fn npy(file: &Path) -> String {
     format!("@{}", file.display())
 }
 
-fn minilm(kit: &Kit<'_>) -> Result<Case> {
+pub fn minilm(kit: &Kit<'_>) -> Result<Case> {
     let folder = onnx::model(kit, "minilm_32")?;
     Ok(Case {
         name: MINILM.to_owned(),

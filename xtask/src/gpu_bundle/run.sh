@@ -58,9 +58,12 @@ check() {
 
 # benchmark NAME, in that benchmark's folder. It compares means, which are all that upstream gives.
 benchmark() {
-    local call=("--module=$driver.vmfb" --flagfile=call.flags) peer=$driver ours theirs details
+    local call=("--module=$driver.vmfb" "--module=$driver-timer.vmfb" --function=main)
+    local peer=$driver verdict=right ours theirs details
     [[ $driver == cuda || $driver == vulkan ]] || peer=local-task
-    step "$1-answer" 60 yuree run "${call[@]}" "--device=$driver" --flagfile=answer.flags &&
+    [[ -f $driver.irpa ]] && call+=("--parameters=$driver.irpa") && verdict="weights of zero"
+    { [[ ! -f answer.flags ]] ||
+        step "$1-answer" 60 yuree run "$driver.vmfb" "--device=$driver" --flagfile=answer.flags; } &&
         step "$1-yuree" 60 yuree bench "${call[@]}" "--device=$driver" --duration=3 --json &&
         ours=$(sed -n 's/.*"mean_ns": *\([0-9]*\).*/\1/p' "$log") &&
         step "$1-upstream" 60 iree-benchmark-module "${call[@]}" "--device=$peer" --time_unit=ns \
@@ -68,8 +71,8 @@ benchmark() {
         theirs=$(awk -F, '$1 ~ /^"BM_main/ { print $3 }' "$log")
     if [[ -z ${ours:-} || -z ${theirs:-} ]]; then
         row "$1" FAILED "${log##*/}: $gist"
-    elif details=$(awk -v ours="$ours" -v theirs="$theirs" -v level=$LEVEL 'BEGIN {
-        printf "right; %.3f ms, upstream %.3f ms: %.2fx its speed", ours / 1e6, theirs / 1e6, theirs / ours
+    elif details=$(awk -v ours="$ours" -v theirs="$theirs" -v level=$LEVEL -v verdict="$verdict" 'BEGIN {
+        printf "%s; %.3f ms, upstream %.3f ms: %.2fx its speed", verdict, ours / 1e6, theirs / 1e6, theirs / ours
         exit ours > theirs * level
     }'); then
         row "$1" passed "$details"
