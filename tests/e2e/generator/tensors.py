@@ -92,7 +92,7 @@ def sample(random: Random, tensor: Tensor, case: str, least: float | None = None
         limits = np.iinfo(tensor.dtype)
         low, high = limits.min, limits.max
         if least is not None:
-            low = tensor.zero_point + int(np.ceil(least / (tensor.scales or [1])[0]))
+            low = min(high, tensor.zero_point + int(np.ceil(least / (tensor.scales or [1])[0])))
         if limits.bits > 8 and not tensor.is_quantised and case == "typical":
             low, high = max(low, -100), 100
         values = np.asarray(random.integers(low, high, tensor.shape, tensor.dtype, endpoint=True))

@@ -127,6 +127,11 @@ def divide(g: Graph, name: str, x: Tensor, table: str | None = None) -> Tensor:
     return g.apply(name, [x, y], result, **options)
 
 
+def arctangent(g: Graph, name: str, x: Tensor) -> Tensor:
+    """The kernel does not broadcast."""
+    return g.apply(name, [x, g.operand(x.like(x.shape))], x.like())
+
+
 def power(g: Graph, name: str, x: Tensor) -> Tensor:
     y = g.pick(g.constant(g.pick(2, 3, 0.5, -1), x.kind), g.filled(x.like(x.shape[-1:])))
     return g.apply(name, [x, y], x.like())
@@ -177,7 +182,9 @@ def parameters(g: Graph, x: Tensor, shape: Shape, axis: int) -> tuple[Tensor, Te
         top = 7 if g.operator.name.endswith(".int4") else 127
         weights = g.constant(g.random.integers(-top, top + 1, shape), INT8)
         weights.stored_as = "INT4" if top == 7 else None
-        scales = g.random.uniform(0.5, 2, g.pick(1, channels, channels)) * terms**-0.5 / top
+        # Micro takes only one scale there, and LiteRT rounds otherwise.
+        count = 1 if g.operator.name == "FULLY_CONNECTED.int4" else g.pick(1, channels, channels)
+        scales = g.random.uniform(0.5, 2, count) * terms**-0.5 / top
         weights.scales, weights.scale_axis = scales.astype(np.float32).tolist(), axis
     most = np.iinfo(x.dtype).max * 60
     kind = g.pick("qint64", "qint64", "qint32") if x.kind == INT16 else "qint32"
@@ -477,7 +484,7 @@ OPERATORS = [
     Row("SUB", NUMBERS, partial(binary, table="Sub")),
     Row("MUL", NUMBERS, partial(binary, table="Mul", gain=3)),
     Row("SQUARED_DIFFERENCE", (*SIGNED, INT32), partial(binary, gain=8)),
-    Row("ATAN2", [FLOAT], binary),
+    Row("ATAN2", [FLOAT], arctangent),
     Row("DIV", NUMBERS, partial(divide, table="Div")),
     Exact("FLOOR_DIV", (FLOAT, INT32), divide),
     Exact("FLOOR_MOD", (FLOAT, INT32), divide),

@@ -30,17 +30,17 @@ def to_fixed(x: Scalar, scale: float, integer_bits: int) -> tuple[Scalar, int]:
     return rescale(x, factor, shift), radius
 
 
-def logistic8(x: Scalar, scale: np.float32) -> Scalar:
+def logistic8(x: Scalar, scale: float) -> Scalar:
     """In steps of 1/256 from -128, not yet clamped."""
-    fixed, radius = to_fixed(x, float(scale), 4)
+    fixed, radius = to_fixed(x, scale, 4)
     above = shift_left(two_over_one_plus(exp_of_negative(-abs(fixed), 4)), 1)
     inside = shift_right(select(fixed < 0, ONE - above, above), 23) - 128
     return select(abs(x) < radius, inside, select(x > 0, x.like(127), -128))
 
 
-def tanh8(x: Scalar, scale: np.float32) -> Scalar:
+def tanh8(x: Scalar, scale: float) -> Scalar:
     """In steps of 1/128, not yet clamped."""
-    fixed, radius = to_fixed(x, float(scale), 4)
+    fixed, radius = to_fixed(x, scale, 4)
     # With one more integer bit, the same number stands for twice as much.
     above = shift_left(two_over_one_plus(exp_of_negative(-abs(fixed), 5)) - 2**29, 2)
     inside = shift_right(select(fixed < 0, -above, above), 24)
@@ -59,12 +59,12 @@ def sigmoid_samples() -> Value:
 SIGMOID = sigmoid_samples()
 
 
-def gain(scale: np.float32) -> tuple[int, int]:
+def gain(scale: float) -> tuple[int, int]:
     """The factor and the shift that take a 16-bit input to steps of 1 / (3 * 4096)."""
     exponent = math.log2(scale) + 12
     if round(exponent) in (0, 1) and abs(exponent - round(exponent)) < 1e-3:
         return 3 << round(exponent), 0
-    factor, shift = float(scale) * 3 * 4096, 0
+    factor, shift = scale * 3 * 4096, 0
     while factor <= 32767 / 2 and shift <= 30:
         factor, shift = factor * 2, shift + 1
     return int(factor), shift
@@ -95,12 +95,12 @@ def tanh16(x: Scalar, factor: int, shift: int) -> Scalar:
 
 
 def sampled(
-    function: Formula, scale: np.float32, zero: int, result_scale: np.float32, result_zero: int
+    function: Formula, scale: float, zero: int, result_scale: float, result_zero: int
 ) -> Value:
     """513 samples of a function between 16-bit numbers, for `interpolate`. All is in `float32`."""
 
-    def span(scale: np.float32, zero: int) -> Array:
-        return np.array([-32768 - zero, 32767 - zero], np.float32) * scale
+    def span(scale: float, zero: int) -> Array:
+        return np.array([-32768 - zero, 32767 - zero], np.float32) * np.float32(scale)
 
     (least, most), (low, high) = span(scale, zero), span(result_scale, result_zero)
     step, steps_per_unit = (most - least) / np.float32(512), np.float32(65536) / (high - low)

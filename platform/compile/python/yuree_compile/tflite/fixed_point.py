@@ -13,7 +13,7 @@ from .scalars import Array, Operand, Scalar, known, leading_zeros, select
 ONE = 2**31 - 1
 
 
-def multipliers(reals: "Array | float | np.floating") -> tuple[Array, Array]:
+def multipliers(reals: Array | float) -> tuple[Array, Array]:
     """Each real number as a 31-bit multiplier and the right shift that follows it."""
     if not np.all(np.abs(reals) < 2**30):
         raise ValueError("its scales are too far apart")
@@ -25,7 +25,7 @@ def multipliers(reals: "Array | float | np.floating") -> tuple[Array, Array]:
     return np.where(vanishes, 0, scaled).astype(np.int32), shifts.astype(np.uint8)
 
 
-def multiplier(real: "float | np.floating") -> tuple[int, int]:
+def multiplier(real: float) -> tuple[int, int]:
     factor, shift = multipliers(real)
     return int(factor), int(shift)
 
@@ -59,9 +59,9 @@ def rounded_product(x: Scalar, factor: Operand, shift: Operand) -> tuple[Scalar,
     return x.to(np.int64) * x.like(factor).to(np.int64) + half.to(np.int64), amount
 
 
-def scale(x: Scalar, real: "float | np.floating") -> Scalar:
+def scale(x: Scalar, real: float) -> Scalar:
     """Multiplies by a real number."""
-    product = rescale(x, *multiplier(abs(float(real))))
+    product = rescale(x, *multiplier(abs(real)))
     return -product if real < 0 else product
 
 

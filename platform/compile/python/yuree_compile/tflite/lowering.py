@@ -95,7 +95,7 @@ class Node:
         """An element of the result, after any fused activation."""
         return activate(x, getattr(self.options, "activation", Activation.NONE), self.output)
 
-    def requantise(self, x: Scalar, real: "float | np.floating") -> Scalar:
+    def requantise(self, x: Scalar, real: float) -> Scalar:
         """As `finish`, for an integer that `real` takes to the result's scale."""
         return self.finish(fixed_point.scale(x, real) + self.output.zero_point)
 

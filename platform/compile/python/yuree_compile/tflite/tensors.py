@@ -62,10 +62,10 @@ class Value:
         return self.quantisation is not None and self.dtype.kind in "iu" and self.dtype.itemsize < 4
 
     @property
-    def scale(self) -> np.float32:
+    def scale(self) -> float:
         if self.quantisation is None or self.quantisation.scales.size > 1:
             raise ValueError("a quantised tensor needs one scale")
-        scale = np.float32(self.quantisation.scales[0])
+        scale = float(self.quantisation.scales[0])
         if not 0 < scale < np.inf:
             raise ValueError(f"a tensor has the scale {scale}")
         return scale

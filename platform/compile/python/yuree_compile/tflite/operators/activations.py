@@ -93,7 +93,7 @@ def inverse_square_root(node: Node) -> Value:
     x, y = node[0], node.output
     if not x.is_quantised:
         return real_function(node, lambda it: 1 / scalars.sqrt(it))
-    factor, shift = fixed_point.multiplier(1 / float(np.sqrt(x.scale) * y.scale))
+    factor, shift = fixed_point.multiplier(1 / (math.sqrt(x.scale) * y.scale))
 
     def function(it: Scalar) -> Scalar:
         # The root is held with 20 bits after the point.
@@ -126,7 +126,7 @@ def rectify(node: Node) -> Value:
 
 @lowers("LEAKY_RELU")
 def leaky_relu(node: Node) -> Value:
-    x, y, alpha = node[0], node.output, np.float32(node.options.alpha)
+    x, y, alpha = node[0], node.output, node.options.alpha
     if not x.is_quantised:
         return elementwise(lambda it: select(it > 0, it, it * alpha), x)
     gains = x.scale / y.scale, x.scale * alpha / y.scale
@@ -141,15 +141,15 @@ def hard_swish(node: Node) -> Value:
     if not x.is_quantised or x.dtype.itemsize > 1:
         return real_function(node, lambda it: it * (it + 3).clamp(0, 6) / 6)
     # It is all done in 16 bits, on an input that has seven more.
-    fine = x.scale / np.float32(128)
+    fine = x.scale / 128
 
-    def times(it: Scalar, real: np.float32) -> tuple[Scalar, int]:
+    def times(it: Scalar, real: float) -> tuple[Scalar, int]:
         """A 16-bit product, and the right shift that is still owed."""
         factor, shift = fixed_point.multiplier(real)
         return fixed_point.rescale_once(it, min((factor + 2**15) >> 16, 2**15 - 1), 15), shift - 31
 
     def function(it: Scalar) -> Scalar:
-        it, thirds = it << 7, fine / np.float32(3 / 32768)
+        it, thirds = it << 7, fine / (3 / 32768)
         ahead = max(30 - fixed_point.multiplier(thirds)[1], 0)
         gate, owed = times(saturate(it << min(ahead, 16), np.int16), thirds)
         gate = saturate(gate << 1, np.int16) if owed < 0 else fixed_point.shift_right(gate, owed)

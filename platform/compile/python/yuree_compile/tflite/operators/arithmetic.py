@@ -74,7 +74,7 @@ def arithmetic(node: Node) -> Value:
     return elementwise(lambda *it: node.finish(PLAIN[node.name](*map(widened, it))), *node.inputs)
 
 
-def aligned(x: Scalar, tensor: Value, bits: int, real: "float | np.floating") -> Scalar:
+def aligned(x: Scalar, tensor: Value, bits: int, real: float) -> Scalar:
     """An element with `bits` more bits, multiplied by a ratio of scales."""
     factor, shift = fixed_point.multiplier(real)
     x = centred(x, tensor)
@@ -85,30 +85,27 @@ def aligned(x: Scalar, tensor: Value, bits: int, real: "float | np.floating") ->
 
 
 def add(node: Node, *terms: Scalar) -> Scalar:
-    """The terms meet at twice the coarsest scale. SUB works its ratios out in 32 bits."""
-    real = np.float32 if node.name == "SUB" else np.float64
+    """The terms meet at twice the coarsest scale."""
     bits = 15 if node[0].dtype == np.int16 else 20
-    common = real(2 * max(it.scale for it in node.inputs))
+    common = 2 * max(it.scale for it in node.inputs)
     pairs = list(zip(terms, node.inputs, strict=True))
     if node.name == "ADD_N":
         # The only kernel for this starts its sum from the integer 0, not the real one.
         pairs.append((terms[0].like(0), node[0]))
-    total = PLAIN[node.name](*(aligned(x, it, bits, real(it.scale) / common) for x, it in pairs))
-    return node.requantise(total, common / (real(2**bits) * real(node.output.scale)))
+    total = PLAIN[node.name](*(aligned(x, it, bits, it.scale / common) for x, it in pairs))
+    return node.requantise(total, common / (2**bits * node.output.scale))
 
 
 def square_difference(node: Node, a: Scalar, b: Scalar) -> Scalar:
     bits = 0 if node[0].dtype == np.int16 else 7
-    common = 2 * float(max(it.scale for it in node.inputs))
+    common = 2 * max(it.scale for it in node.inputs)
     pairs = zip((a, b), node.inputs, strict=True)
-    square = squared_difference(
-        *(aligned(x, it, bits, float(it.scale) / common) for x, it in pairs)
-    )
-    return node.requantise(square, common * common / (4**bits * float(node.output.scale)))
+    square = squared_difference(*(aligned(x, it, bits, it.scale / common) for x, it in pairs))
+    return node.requantise(square, common * common / (4**bits * node.output.scale))
 
 
 def product_scale(node: Node) -> float:
-    return float(node[0].scale) * float(node[1].scale) / float(node.output.scale)
+    return node[0].scale * node[1].scale / node.output.scale
 
 
 def multiply(node: Node, a: Scalar, b: Scalar) -> Scalar:
@@ -116,7 +113,7 @@ def multiply(node: Node, a: Scalar, b: Scalar) -> Scalar:
 
 
 def prelu(node: Node, a: Scalar, slope: Scalar) -> Scalar:
-    x, gain = centred(a, node[0]), float(node[0].scale) / float(node.output.scale)
+    x, gain = centred(a, node[0]), node[0].scale / node.output.scale
     return select(x >= 0, node.requantise(x, gain), multiply(node, a, slope))
 
 
@@ -154,8 +151,8 @@ def right_shift(node: Node) -> Value:
 @lowers(*COMPARISONS)
 def compare(node: Node) -> Value:
     def comparable(x: Scalar, tensor: Value) -> Scalar:
-        # The kernels rescale only bytes, to steps of 1/256.
-        is_rescaled = tensor.is_quantised and tensor.dtype.itemsize == 1
+        # The kernels go to steps of 1/256, but order 16-bit numbers as they are.
+        is_rescaled = tensor.is_quantised and (tensor.dtype.itemsize == 1 or node.name == "EQUAL")
         return aligned(x, tensor, 8, tensor.scale) if is_rescaled else widened(x)
 
     inputs = node.inputs

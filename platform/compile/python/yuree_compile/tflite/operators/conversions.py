@@ -30,7 +30,7 @@ def quantize(node: Node) -> Value:
     x, y = node[0], node.output
     if x.is_float:
         return elementwise(lambda it: quantise(it, y), x)
-    gain = float(x.scale) / float(y.scale)
+    gain = x.scale / y.scale
 
     def formula(it: Scalar) -> Scalar:
         steps = centred(it, x) if gain == 1 else scale(centred(it, x), gain)

@@ -16,11 +16,7 @@ def layer(node: Node, x: Value, weights: Value, channels: list[int], bias: Value
     """The product of a convolution or a dense layer, whose options it reads."""
     if x.is_float:
         return products.for_floats(x, weights, channels, bias)
-    scales, result = products.scales_of(weights), float(node.output.scale)
-    gains = float(x.scale) * scales.astype(np.float64) / result
-    if x.dtype == np.uint8 or (node.name == "FULLY_CONNECTED" and scales.size == 1):
-        # These kernels multiply the first two scales in 32 bits.
-        gains = (x.scale * scales).astype(np.float64) / result
+    gains = x.scale * products.scales_of(weights).astype(np.float64) / node.output.scale
     bias_type = bias.dtype.name if bias else schema.TYPES[getattr(node.options, "bias_type", 0)]
     is_wide = x.dtype == np.int16 and (bias_type != "int32" or node.name == "TRANSPOSE_CONV")
     return Layer(x, weights, channels, bias, gains, is_wide)
@@ -62,7 +58,7 @@ def batch_matmul(node: Node) -> Value:
     outer, inner = batch | {"m": left["m"], "n": right["n"]}, {"k": left["k"]}
     if x.is_float:
         return products.contract(outer, inner, reads, x.dtype)
-    gain = float(x.scale * y.scale) / float(node.output.scale)
+    gain = x.scale * y.scale / node.output.scale
     sums = products.contract(outer, inner, reads, np.dtype("i8" if x.dtype == np.int16 else "i4"))
     if sums.dtype == np.int32:
         return elementwise(lambda it: node.requantise(it, gain), sums)

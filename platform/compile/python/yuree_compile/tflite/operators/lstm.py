@@ -83,7 +83,7 @@ def share(node: Node, x: Value, indices: Sequence[int], bias: Value | None) -> V
         return matrix_product(for_floats(x, weights, channels, bias), lambda it: it)
     if any(it.zero_point for it in gates):
         raise ValueError("its weights must be symmetric")
-    gains = np.repeat([float(x.scale * it.scale) / GATE_INPUT for it in gates], channels[0] // 4)
+    gains = np.repeat([x.scale * it.scale / GATE_INPUT for it in gates], channels[0] // 4)
     layer = Layer(x, weights, channels, bias, gains, is_wide=x.dtype == np.int16)
     return matrix_product(layer, lambda it: saturate(it, np.int16))
 
@@ -112,7 +112,7 @@ class Integers:
     def __init__(self, node: Node) -> None:
         if node.options.activation != Activation.TANH or node[CELL].dtype != np.int16:
             raise Refusal("a quantised LSTM needs a 16-bit cell, and tanh for its activation")
-        self.state, self.scale = node[HIDDEN], float(node[CELL].scale)
+        self.state, self.scale = node[HIDDEN], node[CELL].scale
         self.clip = int(min(node.options.cell_clip / self.scale, 32767))
         self.has_clip = node.options.cell_clip > 0
 
@@ -132,5 +132,5 @@ class Integers:
     def hidden(self, cell: Scalar, output: Scalar) -> Scalar:
         shift, state = round(math.log2(self.scale / GATE_INPUT)), self.state
         squashed = curves.tanh16(widened(cell), 3 << max(shift, 0), max(-shift, 0))
-        steps = self.gated(output, squashed, GATE_OUTPUT / float(state.scale))
+        steps = self.gated(output, squashed, GATE_OUTPUT / state.scale)
         return saturate(steps + state.zero_point, state.dtype).to(state.dtype)

@@ -20,7 +20,7 @@ def row_sums(formula: Formula, dtype: np.dtype[np.generic] | str, *operands: Val
 def exponentials(x: Value, beta: float) -> tuple[Value, Value, Value]:
     """For bytes: the greatest of each row, a table of `Q0` for distances below it, and `Q12` sums."""
     distances = known(np.arange(256), np.int32)
-    fixed, radius = curves.to_fixed(-distances, beta * float(x.scale), 5)
+    fixed, radius = curves.to_fixed(-distances, beta * x.scale, 5)
     powers = select(distances <= radius, fixed_point.exp_of_negative(fixed, 5), 0)
     table, top = constant(powers.known), extremum(x, [x.rank - 1], True)
     # Each term is at most 2**19.
@@ -58,10 +58,9 @@ def softmax(node: Node) -> Value:
 
 def softmax16(x: Value, beta: float) -> Value:
     """Both the exponential, from -10 to 0, and the reciprocal, from 1 to 2, are interpolated."""
-    unit = np.float32(1) / np.float32(65535)
-    exps = curves.sampled(scalars.exp, np.float32(10) / np.float32(65535), 32767, 2 * unit, 0)
-    inverses = curves.sampled(lambda it: 1 / (it + 1), unit, -32768, 2 * unit, 0)
-    gain = float(x.scale) * beta / (10 / 65535)
+    exps = curves.sampled(scalars.exp, 10 / 65535, 32767, 2 / 65535, 0)
+    inverses = curves.sampled(lambda it: 1 / (it + 1), 1 / 65535, -32768, 2 / 65535, 0)
+    gain = x.scale * beta / (10 / 65535)
 
     def exponential(it: Scalar, top: Scalar) -> Scalar:
         place = fixed_point.scale(widened(it) - top, gain) + 32767
@@ -91,7 +90,7 @@ def log_softmax(node: Node) -> Value:
     def formula(it: Scalar, top: Scalar, total: Scalar) -> Scalar:
         # Anything below -16 saturates, so the distance need not go further.
         distance = (widened(it) - top).maximum(-math.ceil(16 / x.scale))
-        steps = curves.to_fixed(distance, float(x.scale), 5)[0] - logarithm(total)
+        steps = curves.to_fixed(distance, x.scale, 5)[0] - logarithm(total)
         return node.finish(fixed_point.shift_right(steps, 22) + y.zero_point)
 
     return elementwise(formula, x, top, sums)

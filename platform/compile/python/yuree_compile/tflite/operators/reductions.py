@@ -67,7 +67,7 @@ def total(node: Node, axes: Sequence[int]) -> Value:
         wide = elementwise(lambda it: it.to(np.int64), x) if is_mean and not x.is_float else x
         sums = fold(wide, axes, Scalar.__add__, 0)
         return elementwise(lambda it: node.finish(it / count if is_mean else it), sums)
-    factor, shift = fixed_point.multiplier(float(x.scale) / float(y.scale))
+    factor, shift = fixed_point.multiplier(x.scale / y.scale)
     if is_mean:
         bits = min(count.bit_length() - 1, 62 - shift)
         factor, shift = (factor << bits) // count, shift + bits
@@ -133,7 +133,7 @@ def cumulative_sum(node: Node) -> Value:
     if not x.is_quantised:
         return sums
     # As in ADD_N, each term gains 19 bits, and the sum starts from the integer 0.
-    gain = float(x.scale) / (2**19 * float(node.output.scale))
+    gain = x.scale / (2**19 * node.output.scale)
     return elementwise(lambda it: node.requantise((it - x.zero_point) << 19, gain), sums)
 
 
