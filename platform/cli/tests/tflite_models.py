@@ -4,7 +4,7 @@ import numpy as np
 from tflite_writer import CUSTOM, Model, Node, i32, ints
 
 ADD, CONV_2D, FULLY_CONNECTED, RESHAPE, ADD_N, MATRIX_DIAG = 0, 3, 9, 22, 106, 113
-DEQUANTIZE, EMBEDDING_LOOKUP = 6, 7
+CONCATENATION, DEQUANTIZE, EMBEDDING_LOOKUP, SLICE = 2, 6, 7, 65
 CALL_ONCE, VAR_HANDLE, READ_VARIABLE, ASSIGN_VARIABLE = 129, 142, 143, 144
 
 
@@ -76,18 +76,37 @@ def add_n() -> None:
     model.save("add_n.tflite", [x], y)
 
 
+def handle(model: Model) -> int:
+    resource = model.tensor("handle", kind="resource")
+    return model.apply(VAR_HANDLE, [], resource, {3: i32(111), 4: {0: "", 1: "kept"}})
+
+
+def delay_line() -> None:
+    """Gives the last three inputs, from a ring buffer of 256 KiB."""
+    model, length = Model(), 1 << 16
+    x, variable = model.tensor("x", 1), handle(model)
+    past = model.apply(READ_VARIABLE, [variable], model.tensor("past", length), {})
+    window = model.tensor("window", length + 1)
+    model.apply(CONCATENATION, [past, x], window, {3: i32(10), 4: {}})
+
+    def part(start: int, size: int) -> int:
+        operands = [window, model.constant(ints(start)), model.constant(ints(size))]
+        return model.apply(SLICE, operands, model.tensor("part", size), {})
+
+    model.apply(ASSIGN_VARIABLE, [variable, part(1, length)], None, {})
+    model.save("delay.tflite", [x], part(length - 2, 3))
+
+
 def running_total(name: str, keeps: bool) -> None:
     """Adds its input to a variable that starts at 10 and 20."""
     model = Model()
 
-    def handle() -> int:
-        resource = model.tensor("handle", kind="resource")
-        return model.apply(VAR_HANDLE, [], resource, {3: i32(111), 4: {0: "", 1: "total"}})
-
-    model.apply(ASSIGN_VARIABLE, [handle(), model.constant(np.array([[10, 20]], "<f4"))], None, {})
+    model.apply(
+        ASSIGN_VARIABLE, [handle(model), model.constant(np.array([[10, 20]], "<f4"))], None, {}
+    )
     initialiser = model.graph([])
     model.apply(CALL_ONCE, [], None, {3: i32(103), 4: {0: i32(1)}})
-    x, variable = model.tensor("x", 1, 2), handle()
+    x, variable = model.tensor("x", 1, 2), handle(model)
     old = model.apply(READ_VARIABLE, [variable], model.tensor("old", 1, 2), {})
     y = model.apply(ADD, [old, x], model.tensor("y", 1, 2), {3: i32(11), 4: {}})
     model.apply(ASSIGN_VARIABLE, [variable, y if keeps else old], None, {})
@@ -137,6 +156,7 @@ if __name__ == "__main__":
     add_n()
     running_total("total", keeps=True)
     running_total("forgetful", keeps=False)
+    delay_line()
     halves()
     embedding()
     signatures()

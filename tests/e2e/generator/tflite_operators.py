@@ -15,6 +15,7 @@ INT32 = "int32"
 REAL = (FLOAT, *QUANTISED)
 SIGNED = (FLOAT, INT8, INT16)
 NUMBERS = (*REAL, INT32)
+ANY = (*NUMBERS, "int64", BOOL)
 PLAIN = (FLOAT, "int8", "uint8", "int16", INT32, "int64", BOOL)
 
 
@@ -560,30 +561,30 @@ OPERATORS = [
         )
         for it, mode in RESIZE_MODES.items()
     ),
-    Exact("RESHAPE", (*NUMBERS, BOOL), reshape),
+    Exact("RESHAPE", ANY, reshape),
     Exact("TRANSPOSE", REAL, transpose),
     Exact("EXPAND_DIMS", SIGNED, along_axis),
-    Exact("REVERSE_V2", (*NUMBERS, BOOL), along_axis),
-    Exact("SQUEEZE", SIGNED, squeeze),
-    Exact("CONCATENATION", (*NUMBERS, "int64", BOOL), concatenate),
+    Exact("REVERSE_V2", ANY, along_axis),
+    Exact("SQUEEZE", ANY, squeeze),
+    Exact("CONCATENATION", ANY, concatenate),
     Exact("PACK", (*NUMBERS, "int64"), pack),
     Exact("UNPACK", NUMBERS, unpack),
     *(Exact(name, NUMBERS, split) for name in ("SPLIT", "SPLIT_V")),
     *(Exact(name, NUMBERS, pad) for name in ("PAD", "PADV2", "MIRROR_PAD")),
-    Exact("SLICE", (*NUMBERS, BOOL), take_slice),
+    Exact("SLICE", ANY, take_slice),
     Exact("STRIDED_SLICE", (*NUMBERS, BOOL), strided_slice),
     Exact("GATHER", NUMBERS, gather),
     Exact("GATHER_ND", SIGNED, gather_nd),
     Exact("EMBEDDING_LOOKUP", (FLOAT, INT8), embedding),
     Row("EMBEDDING_LOOKUP.hybrid", [INT8], partial(embedding, to=FLOAT)),
     Exact("DYNAMIC_UPDATE_SLICE", (*SIGNED, INT32), update_slice),
-    Exact("FILL", (FLOAT, "int8", "int16", INT32), fill),
+    Exact("FILL", (*SIGNED, INT32, "int64"), fill),
     Exact("ZEROS_LIKE", (FLOAT, INT8, INT32, "int64"), fill),
     Exact("ONE_HOT", [INT32], one_hot),
     Row("SCATTER_ND", [FLOAT], scatter, rank=2),
     Exact("SPARSE_TO_DENSE", (FLOAT, INT32), scatter, rank=2),
     Exact("TILE", (FLOAT, INT8, UINT8), tile),
-    Exact("BROADCAST_TO", SIGNED, broadcast),
+    Exact("BROADCAST_TO", ANY, broadcast),
     Exact("SPACE_TO_DEPTH", REAL[:3], partial(move_depth, table="SpaceToDepth"), rank=4),
     Exact("DEPTH_TO_SPACE", REAL[:3], partial(move_depth, table="DepthToSpace"), rank=4),
     Exact("SPACE_TO_BATCH_ND", REAL, space_to_batch, rank=4),

@@ -37,6 +37,14 @@ fn a_call_that_fails_is_named_and_nothing_is_written() {
 }
 
 #[test]
+fn a_ring_buffer_needs_room_only_for_itself_and_its_window() {
+    let Some(folder) = Folder::with_files_of("tflite_models.py") else { return };
+    folder.yuree("compile delay.tflite -o m.vmfb").reports(0, &["Checked"]);
+    let outcome = folder.yuree("run m.vmfb --each --input=4x1xf32=1,2,3,4 --arena=530K");
+    outcome.prints("4x3xf32=[0 0 1][0 1 2][1 2 3][2 3 4]");
+}
+
+#[test]
 fn the_calls_share_their_state_and_a_batch_gives_each_a_batch_of_one() {
     let Some(folder) = Folder::with_files_of("tflite_models.py") else { return };
     for shape in ["3x1x2", "3x2"] {

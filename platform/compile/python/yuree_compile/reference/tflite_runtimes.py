@@ -39,6 +39,9 @@ class TensorFlowLite:
         if operator.name == "TRANSPOSE_CONV":
             # Micro takes the result's shape from the file, whatever this input holds.
             return operator.inputs[0] in self.file.entries[0].inputs
+        if operator.name == "READ_VARIABLE":
+            # Only Micro gives a variable a value before it is assigned.
+            return all(it.name != "CALL_ONCE" for it in self.operators())
         return operator.name in MICRO_DEFINES and operator.outputs[0].type in ("int8", "int16")
 
     def rounds_coarsely(self) -> bool:
