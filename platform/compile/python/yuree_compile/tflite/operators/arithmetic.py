@@ -1,6 +1,7 @@
 """Functions of two or more elements, with broadcasting."""
 
 import functools
+import math
 import operator
 
 import numpy as np
@@ -31,6 +32,19 @@ def rounds_up(remainder: Scalar, divisor: Scalar) -> Scalar:
     return ((remainder < 0) & (divisor > 0)) | ((remainder > 0) & (divisor < 0))
 
 
+def angle(y: Scalar, x: Scalar) -> Scalar:
+    """Native kernels get signed zeros and pairs of infinities wrong, so they are given none."""
+
+    def is_negative(it: Scalar) -> Scalar:
+        return it.bitcast(f"i{it.dtype.itemsize}") < 0
+
+    rise, run = abs(y), abs(x)
+    alike = select(rise > 0, x.like(math.pi / 4), 0)
+    acute = select(rise.equals(run), alike, scalars.atan2(rise, run))
+    upper = select(is_negative(x), math.pi - acute, acute)
+    return select(is_negative(y), -upper, upper)
+
+
 def squared_difference(a: Scalar, b: Scalar) -> Scalar:
     return (a - b) * (a - b)
 
@@ -39,7 +53,7 @@ def squared_difference(a: Scalar, b: Scalar) -> Scalar:
 PLAIN: dict[str, Formula] = {
     "ADD": operator.add,
     "ADD_N": lambda *terms: functools.reduce(operator.add, terms),
-    "ATAN2": scalars.atan2,
+    "ATAN2": angle,
     "BITWISE_XOR": operator.xor,
     "DIV": operator.truediv,
     "FLOOR_DIV": floor_quotient,
