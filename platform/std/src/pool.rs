@@ -1,4 +1,15 @@
 //! Threads for devices to spread their work over.
+//!
+//! This is not rayon, because a call is many short jobs, and a rayon scope waits for a thread that
+//! has not started yet. Runs of 30 jobs on two Zen 3 cores that other programs shared took this long
+//! for each job, against `in_place_scope` of rayon-core 1.13:
+//!
+//! | Work, in µs | Least: ours, rayon's | Median: ours, rayon's |
+//! |--:|--:|--:|
+//! | 4 | 4.7, 6.4 | 4.7, 19 |
+//! | 12 | 13, 12 | 13, 37 |
+//! | 40 | 23, 26 | 24, 157 |
+//! | 120 | 62, 153 | 63, 301 |
 
 #![allow(unsafe_code)]
 
