@@ -1,5 +1,5 @@
-"""The native code for a convolution with channels first, as PyTorch and ONNX have it, is not
-vectorised. Unrolled into a matrix product with packed factors, it is several times faster.
+"""The native code for a convolution with channels first, as PyTorch and ONNX have it, is
+poorly vectorised. Unrolled into a matrix product with packed factors, it is several times faster.
 
 That takes memory for each window's elements, which firmware does not have to spare.
 """
@@ -15,8 +15,8 @@ from ..model import Model
 
 CONVOLUTION = "linalg.conv_2d_nchw_fchw"
 MOST_UNROLLED_ELEMENTS = 16 << 20
-# Smaller ones take a few microseconds as they are.
-LEAST_PRODUCTS = 1 << 16
+# For fewer, unrolling and packing cost about what they save.
+LEAST_PRODUCTS = 1 << 23
 
 ENCODE = "builtin.module(func.func(iree-dispatch-creation-set-encoding))"
 PACK = "builtin.module(iree-global-opt-materialize-homogeneous-encodings, canonicalize, cse)"
