@@ -1,6 +1,7 @@
 //! Each mend gives the right answer, and is still needed: a test fails once the tools are right
 //! without its mend, which can then be deleted.
 
+mod chained_globals;
 mod copied_results;
 mod harness;
 mod i48_constants;

@@ -4,13 +4,13 @@ A barrier makes what is read a tensor of its own."""
 
 from iree.compiler import ir
 
-from ..editing import constant, find, insert, producer
+from ..barriers import dependents, materialise
+from ..editing import find, producer
 from ..mending import Phase, mend
 from ..model import Model
 
 RESHAPES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "flow.tensor.reshape")
 BLANKS = ("arith.constant", "linalg.fill", "tensor.empty")
-BARRIER = "util.optimization_barrier"
 
 # For each operation that writes part of a tensor, which operand that tensor is.
 TARGETS = {"tensor.insert_slice": 1, "flow.tensor.update": 0, "iree_linalg_ext.scatter": -1}
@@ -48,32 +48,7 @@ def updated_operand(operation: ir.Operation) -> int | None:
     return None
 
 
-def materialise(before: ir.Operation, tensor: ir.Value) -> ir.Value:
-    kept, index = insert(before, BARRIER, [tensor], tensor.type), ir.IndexType.get()
-    axes = [axis for axis in range(tensor.type.rank) if tensor.type.is_dynamic_dim(axis)]
-    sizes = [
-        insert(before, "tensor.dim", [tensor, constant(before, it, index)], index) for it in axes
-    ]
-    # The barrier hides dynamic sizes too.
-    return insert(before, "flow.tensor.tie_shape", [kept, *sizes], tensor.type) if sizes else kept
-
-
 def origin(tensor: ir.Value) -> ir.Value:
     while reshape := producer(tensor, *RESHAPES):
         tensor = reshape.operands[0]
     return tensor
-
-
-def dependents(tensor: ir.Value, write: ir.Operation) -> set[ir.Value]:
-    """The values that are computed from the elements of `tensor`, other than through `write`."""
-    found, pending = {tensor}, [tensor]
-    while pending:
-        for use in pending.pop().uses:
-            user = use.owner.operation
-            if user == write or user.name in (BARRIER, "tensor.dim"):
-                continue
-            # What a region yields, its owner gives.
-            results = set(user.results or user.parent.results) - found
-            found |= results
-            pending += results
-    return found
