@@ -13,6 +13,11 @@ const BYTES_PER_UNIT: usize = 64;
 pub struct Fuel(Cell<u64>);
 
 impl Fuel {
+    /// A budget of so many units.
+    pub const fn new(units: u64) -> Self {
+        Self(Cell::new(units))
+    }
+
     /// Pays for work, and says whether any fuel is left.
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline)]

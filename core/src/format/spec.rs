@@ -120,6 +120,17 @@ impl<'a> Export<'a> {
 }
 
 impl<'a> Spec<'a> {
+    /// A tensor whose `shape` has each size with an `x` after it, as in `1x8x`.
+    #[doc(hidden)]
+    pub fn of_tensor(
+        name: &'a str,
+        element: ElementType,
+        shape: &'a str,
+        quantisation: Option<Quantisation>,
+    ) -> Self {
+        Self { name, element: Some(element), quantisation, shape, dimension_names: &[] }
+    }
+
     /// The dimensions, outermost first.
     pub fn dims(&self) -> impl Iterator<Item = Dim<'a>> + use<'a> {
         let names = self.dimension_names;

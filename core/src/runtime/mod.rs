@@ -7,7 +7,7 @@ mod outputs;
 mod value;
 
 use crate::hal::{Device, no_device, runs};
-use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Store};
+use crate::memory::{Buffer, Kind, MemoryUse, Region, Root, Span, Store};
 use crate::modules::{Builtins, absent_feature};
 use crate::vm::native::NativeModule;
 use crate::vm::{Fiber, Frame, Instance};
@@ -240,6 +240,13 @@ impl<'a> Runtime<'a> {
         let instance: Instance = self.store.root(Root::Instance).require().ok()?;
         let is_ready = self.activity != Activity::Loading;
         is_ready.then(|| Module::from_layout(self.file, *instance.module().layout()))
+    }
+
+    /// The bytes of the loaded module's globals that are not refs.
+    #[doc(hidden)]
+    pub fn global_numbers(&self) -> Span<'_> {
+        let instance = self.store.root(Root::Instance).require::<Instance>();
+        instance.map_or(Span::constant(&[]), |it| it.globals(&it.module()))
     }
 
     /// Calls an exported function and runs it to its end.

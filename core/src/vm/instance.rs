@@ -136,7 +136,7 @@ impl<'s> Instance<'s> {
         self.0.array(Tables::of(module).types, module.type_count() as usize)
     }
 
-    pub(super) fn globals(self, module: &Module<'_>) -> Span<'s> {
+    pub(crate) fn globals(self, module: &Module<'_>) -> Span<'s> {
         let length = module.layout().global_bytes as usize;
         Span::of_cells(self.0.array::<u8>(Tables::of(module).globals, length))
     }

@@ -1,7 +1,9 @@
-//! Runs IREE's portable kernels (`vmvx-bytecode-fb`) in a sandbox, with no heap and no generated
-//! machine code.
+//! Runs models in a sandbox, with no heap and no generated machine code.
 //!
-//! The kernels are scalar loop nests in bytecode. The lifted engine turns each back into a layer,
+//! A [`Model`] runs a `.vmla` program, which is the small and fast way for firmware. A [`Vmla`] is
+//! the device that runs the portable kernels (`vmvx-bytecode-fb`) of a `.vmfb` module.
+//!
+//! Those kernels are scalar loop nests in bytecode. The lifted engine turns each back into a layer,
 //! such as a convolution with its bias, rescale and clamp, and runs that with vector instructions.
 //! Whatever it cannot prove safe runs on the reference engine, which is the core's interpreter.
 //!
@@ -29,22 +31,21 @@ mod cache;
 mod device;
 mod dispatch;
 mod executable;
-#[cfg(any(feature = "lifted", feature = "microkernels"))]
-#[cfg_attr(
-    not(feature = "lifted"),
-    allow(dead_code, unused_imports, reason = "microkernels use only a part")
-)]
+#[cfg_attr(not(feature = "lifted"), allow(dead_code, unused_imports, reason = "not all is used"))]
+#[allow(missing_docs, clippy::missing_safety_doc, reason = "public only through `unstable`")]
 mod kernels;
-#[cfg(any(feature = "lifted", feature = "microkernels"))]
-#[cfg_attr(
-    not(feature = "lifted"),
-    allow(dead_code, unused_imports, reason = "microkernels use only a part")
-)]
+#[cfg_attr(not(feature = "lifted"), allow(dead_code, unused_imports, reason = "not all is used"))]
+#[allow(missing_docs, clippy::missing_safety_doc, reason = "public only through `unstable`")]
 mod layer;
 #[cfg(feature = "lifted")]
+#[allow(missing_docs, reason = "public only through `unstable`")]
 mod lift;
 mod microkernels;
 mod observer;
+mod program;
+#[doc(hidden)]
+pub mod unstable;
 
 pub use device::{Engine, Vectors, Vmla};
 pub use observer::{Observer, Work};
+pub use program::{LayerSummary, Model, ModelError, Port, Program};

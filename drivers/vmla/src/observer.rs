@@ -47,8 +47,7 @@ impl Work {
     /// Why the dispatch ran more slowly than a usual layer does, if it did.
     pub fn reason(&self) -> Option<&'static str> {
         let is_whole = self.interpreted_branches == 0;
-        let obstacle = if is_whole { self.hindrance } else { self.obstacle };
-        Obstacle::REASONS.get(usize::from(obstacle.0).checked_sub(1)?).copied()
+        if is_whole { self.hindrance } else { self.obstacle }.reason()
     }
 
     #[cfg(feature = "lifted")]
@@ -89,6 +88,12 @@ impl core::ops::AddAssign for Work {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Obstacle(u8);
+
+impl Obstacle {
+    pub(crate) fn reason(self) -> Option<&'static str> {
+        Self::REASONS.get(usize::from(self.0).checked_sub(1)?).copied()
+    }
+}
 
 macro_rules! obstacles {
     ($($code:literal $name:ident $reason:literal)*) => {

@@ -5,7 +5,7 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 #[cfg(feature = "vmla")]
-mod vmla;
+pub mod vmla;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 

@@ -1,13 +1,10 @@
-//! The function to call, and its arguments.
+//! The function of a module to call.
 
-use yuree_core::ElementClass::{Signed, Signless, Unsigned};
-use yuree_core::{Error, Export, Fault, Module, Outputs, Spec, Value, ValueType};
-use yuree_std::text::Reader;
+use yuree_core::{Error, Export, Fault, Module, Outputs, Value};
 use yuree_std::{HostValue, npy};
 
-use crate::console;
 use crate::failure::{Context, Failure};
-use crate::flags::InputFlags;
+use crate::interface::Interface;
 use crate::session::{self, Session};
 
 /// An export of the module.
@@ -47,77 +44,20 @@ impl<'m> Function<'m> {
         self.0.name()
     }
 
-    pub fn result_types(&self) -> Vec<ValueType> {
-        self.0.results().collect()
-    }
-
-    /// Reads the values of `--input`.
-    pub fn read_inputs(&self, flags: &InputFlags) -> Result<Vec<HostValue>, Failure> {
-        let types = Vec::from_iter(self.0.arguments());
-        let values = match &flags.values {
-            Some(values) => values.clone(),
-            None => self.read_values("input", &flags.input, &types, self.0.input_specs())?,
-        };
-        self.check_signs(&values)?;
-        Ok(values)
-    }
-
-    /// Kernels know no sign, and would take a `uint8` image for an `int8` model as it is. In a
-    /// stored signature, `i8` means signed.
-    fn check_signs(&self, values: &[HostValue]) -> Result<(), Failure> {
-        if !self.0.has_stored_signature() {
-            return Ok(());
+    pub fn interface(&self) -> Interface<'m> {
+        Interface {
+            name: self.name(),
+            arguments: self.0.arguments().collect(),
+            results: self.0.results().collect(),
+            input_specs: self.0.input_specs().collect(),
+            result_specs: self.0.result_specs().collect(),
+            has_signs: self.0.has_stored_signature(),
+            declaration: self.declaration(),
         }
-        for (index, (spec, value)) in self.0.input_specs().zip(values).enumerate() {
-            let (Some(wanted), HostValue::Tensor(tensor)) = (spec.element, value) else { continue };
-            let given = tensor.tensor_type();
-            if let (Signless, Unsigned) | (Unsigned, Signed) =
-                (wanted.class(), given.element.class())
-            {
-                return Err(Failure::Error(format!(
-                    "input {index} (`{}`) must hold {wanted}, but is {given}\n  for a .npy file: {}",
-                    console::printable(spec.name),
-                    npy::conversion_advice(wanted)
-                )));
-            }
-        }
-        Ok(())
     }
 
-    /// Reads the values of a repeated flag, which must be one for each of `types`.
-    pub fn read_values(
-        &self,
-        flag: &str,
-        texts: &[String],
-        types: &[ValueType],
-        specs: impl Iterator<Item = Spec<'m>>,
-    ) -> Result<Vec<HostValue>, Failure> {
-        let names = Vec::from_iter(specs.map(|spec| vec![spec.name]));
-        let values = read_flags(flag, texts, types, &names)?;
-        self.check_count(flag, types.len(), values.len())?;
-        Ok(values)
-    }
-
-    pub fn check_count(&self, flag: &str, wanted: usize, given: usize) -> Result<(), Failure> {
-        if wanted == given {
-            return Ok(());
-        }
-        let plural = if wanted == 1 { "" } else { "s" };
-        Err(Failure::Error(format!(
-            "`{}` takes {wanted} --{flag} value{plural}, but got {given}{}",
-            self.name(),
-            self.declaration()
-        )))
-    }
-
-    /// Lends `inputs`. Tensors are read-only, as firmware's are, so that the arena's size is the
-    /// same for both, and each call of a benchmark gets the same values.
     pub fn arguments<'v>(&self, inputs: &'v mut [HostValue]) -> Vec<Value<'v>> {
-        let lend = |(input, wanted): (&'v mut HostValue, _)| match input {
-            HostValue::Tensor(_) => input.view(),
-            _ => input.as_argument(wanted),
-        };
-        inputs.iter_mut().zip(self.0.arguments()).map(lend).collect()
+        self.interface().lend(inputs)
     }
 
     pub fn call<'r>(
@@ -159,36 +99,5 @@ impl<'m> Function<'m> {
     /// The signature as a further line of a message, if the compiler recorded it.
     fn declaration(&self) -> String {
         self.0.declaration().map(|text| format!("\n  {text}")).unwrap_or_default()
-    }
-}
-
-/// Reads the values of a repeated flag, however many there are. The arrays of a `.npz` go to the
-/// places that have their `names`.
-pub fn read_flags(
-    flag: &str,
-    texts: &[String],
-    types: &[ValueType],
-    names: &[Vec<&str>],
-) -> Result<Vec<HostValue>, Failure> {
-    let mut reader = Reader::new(types);
-    for text in texts {
-        reader.read(text).context(format_args!("--{flag}={}", abridge(text)))?;
-    }
-    reader.check_archives().context(format_args!("--{flag}"))?;
-    for (path, bytes) in reader.unread_bytes() {
-        console::note(format_args!(
-            "warning: the last {bytes} bytes of {} were not read; is it raw data of the stated \
-             shape and type? NumPy's own default is f64",
-            path.display()
-        ));
-    }
-    reader.into_values_by_name(names).context(format_args!("--{flag}"))
-}
-
-/// Keeps a long list of elements from burying the message about it.
-fn abridge(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
     }
 }

@@ -1,5 +1,6 @@
 //! The `yuree` command line, as a library for its binary and for the Python package.
 
+mod callee;
 mod commands;
 mod compiler;
 mod console;
@@ -8,11 +9,14 @@ mod each;
 mod failure;
 mod flags;
 mod inspection;
+mod interface;
 mod invocation;
 mod module_file;
 mod on_demand;
 mod output_file;
 mod profile;
+#[cfg(feature = "vmla")]
+mod program;
 mod progress;
 mod result_files;
 mod results;

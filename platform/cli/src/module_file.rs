@@ -1,4 +1,4 @@
-//! The module named on the command line.
+//! The module or program named on the command line.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,9 @@ use yuree_std::{MappedFile, Parameters, npy, start_of_large_file};
 
 use crate::failure::{Context, Failure};
 use crate::flags::{FileMode, ModuleFlags};
+
+/// A build without vmla must know a program too, to say why it cannot run it.
+pub const PROGRAM_MAGIC: &[u8] = b"VMLA";
 
 pub struct ModuleFile {
     path: PathBuf,
@@ -96,6 +99,10 @@ impl ModuleFile {
         &self.bytes
     }
 
+    pub fn is_program(&self) -> bool {
+        self.bytes.starts_with(PROGRAM_MAGIC)
+    }
+
     pub fn parse(&self) -> Result<Module<'_>, Failure> {
         Module::parse(&self.bytes).map_err(|error| {
             Failure::Error(match recognise(&self.bytes) {
@@ -111,7 +118,10 @@ impl ModuleFile {
 /// The start of a large file is enough to say that it is no module.
 fn preload(path: &Path) -> io::Result<MappedFile> {
     match start_of_large_file(path)? {
-        Some(start) if matches!(Module::parse(&start), Err(Error::NotAModule)) => {
+        Some(start)
+            if !start.starts_with(PROGRAM_MAGIC)
+                && matches!(Module::parse(&start), Err(Error::NotAModule)) =>
+        {
             MappedFile::read(&start[..])
         }
         _ => MappedFile::open(path),
@@ -138,6 +148,10 @@ fn recognise(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
         _ if bytes.starts_with(b"version https://git-lfs") => {
             ("a Git LFS pointer", "fetch the file with `git lfs pull`")
         }
+        _ if bytes.starts_with(PROGRAM_MAGIC) => (
+            "a .vmla program",
+            "use it with `run`, `bench`, `inspect` or `verify`, in a build that has vmla",
+        ),
         _ if npy::is_npy(bytes) => ("a NumPy array", "pass it as --input=@FILE"),
         _ if bytes.starts_with(b"IRPA") || bytes.starts_with(b"GGUF") => {
             ("a file of weights", "pass it as --parameters=FILE")

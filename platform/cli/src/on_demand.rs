@@ -9,7 +9,7 @@ use yuree_std::HostValue;
 use crate::each::Series;
 use crate::failure::{Context, Failure};
 use crate::flags::{InputFlags, ModuleFlags};
-use crate::{compiler, drivers, invocation, verification};
+use crate::{compiler, drivers, interface, verification};
 
 /// Fills in `modules.compiled`, and `inputs.values` if it had to read them.
 ///
@@ -83,5 +83,5 @@ fn backends(devices: &[String]) -> Result<Vec<Backend>, Failure> {
 pub fn read_inputs(wanted: &[Port], texts: &[String]) -> Result<Vec<HostValue>, Failure> {
     let types = vec![ValueType::Ref; wanted.len()];
     let names = Vec::from_iter(wanted.iter().map(|input| vec![&*input.name, &*input.tensor]));
-    invocation::read_flags("input", texts, &types, &names)
+    interface::read_flags("input", texts, &types, &names)
 }

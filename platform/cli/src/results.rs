@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
-use yuree_core::{Outputs, Value};
+use yuree_core::Value;
 use yuree_std::HostValue;
 use yuree_std::text::{display, display_value};
 
-use crate::failure::{Context, Failure};
+use crate::failure::Failure;
 use crate::flags::{Output, ResultFlags};
-use crate::invocation::Function;
+use crate::interface::Interface;
 use crate::result_files::ResultFile;
 
 pub struct Results<'f> {
@@ -18,21 +18,16 @@ pub struct Results<'f> {
     expected: Vec<HostValue>,
 }
 
-pub fn values_of<'o>(outputs: &'o Outputs<'_>) -> Result<Vec<Value<'o>>, Failure> {
-    let values = (0..outputs.len()).map(|index| outputs.get(index));
-    values.collect::<Result<_, _>>().context("cannot read the results")
-}
-
 impl<'f> Results<'f> {
     /// Checks the flags against the function, so that a mistake shows before a long call. No
     /// result may go to one of the `kept` files.
     pub fn prepare(
         flags: &'f ResultFlags,
-        function: &Function<'_>,
+        function: &Interface<'_>,
         kept: &[&Path],
     ) -> Result<Self, Failure> {
-        let types = function.result_types();
-        let mut names = Vec::from_iter(function.0.result_specs().map(|spec| spec.name.into()));
+        let types = &function.results;
+        let mut names = Vec::from_iter(function.result_specs.iter().map(|spec| spec.name.into()));
         names.resize(types.len(), String::new());
         let archive = ResultFile::archive_of_all(&flags.output, names, kept)?;
         if !flags.output.is_empty() && archive.is_none() {
@@ -41,7 +36,7 @@ impl<'f> Results<'f> {
         let expected = match &flags.expected_output[..] {
             [] => Vec::new(),
             texts => {
-                function.read_values("expected_output", texts, &types, function.0.result_specs())?
+                function.read_values("expected_output", texts, types, &function.result_specs)?
             }
         };
         let files = match archive {
@@ -56,11 +51,7 @@ impl<'f> Results<'f> {
         !self.flags.output.is_empty() || !self.flags.expected_output.is_empty()
     }
 
-    pub fn deliver(&self, outputs: Outputs<'_>, out: &mut dyn Write) -> Result<(), Failure> {
-        self.deliver_values(&values_of(&outputs)?, out)
-    }
-
-    pub fn deliver_values(&self, values: &[Value<'_>], out: &mut dyn Write) -> Result<(), Failure> {
+    pub fn deliver(&self, values: &[Value<'_>], out: &mut dyn Write) -> Result<(), Failure> {
         let limit = self.flags.output_max_element_count;
         if !self.are_directed() {
             for (index, value) in values.iter().enumerate() {

@@ -136,7 +136,7 @@ fn with_cause(message: &str, cause: &str) -> String {
 }
 
 /// A run within limits stands for one on a small system.
-fn thread_count(flags: &RuntimeFlags) -> NonZero<usize> {
+pub fn thread_count(flags: &RuntimeFlags) -> NonZero<usize> {
     let is_sync = flags.device.iter().any(|name| name.starts_with("local-sync"));
     match flags.threads.and_then(NonZero::new) {
         Some(count) => count.into(),

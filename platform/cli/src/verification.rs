@@ -4,14 +4,15 @@ use std::io::Write;
 
 use tempfile::NamedTempFile;
 use yuree_compile::{Backend, Compiled, Compiler, Error, Job, Reference, Source, Trial};
-use yuree_core::Export;
-use yuree_std::{HostTensor, HostValue, interchangeable};
+use yuree_core::Value;
+use yuree_std::{HostTensor, interchangeable};
 
+use crate::callee::Callee;
 use crate::console;
 use crate::failure::{Context, Failure};
 use crate::flags::RuntimeFlags;
-use crate::invocation::Function;
-use crate::module_file::ModuleFile;
+use crate::interface::Interface;
+use crate::module_file::{ModuleFile, PROGRAM_MAGIC};
 use crate::session::{Listeners, with_session};
 
 /// The seeds of each function's trials.
@@ -29,7 +30,8 @@ pub fn check_compiled(
         let file = NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
         weights = Some(file.context("cannot write a temporary file")?);
     }
-    let name = format!("the module of {}", job.source.name());
+    let kind = if compiled.module.starts_with(PROGRAM_MAGIC) { "program" } else { "module" };
+    let name = format!("the {kind} of {}", job.source.name());
     let file =
         ModuleFile::in_memory(&name, &compiled.module, weights.as_ref().map(|it| it.path()))?;
     drop(weights);
@@ -52,7 +54,7 @@ pub fn check_compiled(
     } else if !job.flags.is_empty() && !keeps_types(&file, job.source)? {
         return unchecked("the flags change the model's inputs or results");
     }
-    let trials = match seeded_trials(&reference, 0..job.source.functions().len()) {
+    let trials = match seeded_trials(&reference, functions_in(&file, job.source).into_iter()) {
         Err(Error::NoReference(reason)) => return unchecked(&reason),
         trials => trials?,
     };
@@ -87,16 +89,23 @@ pub fn compare(
     flags: &RuntimeFlags,
 ) -> Result<(), Failure> {
     for trial in trials {
-        let function = export(file, source, trial.function)?;
+        let callee = callee(file, source, trial.function)?;
         let mut results = Vec::new();
-        with_session(file, flags, Listeners::default(), |session| {
+        callee.with_loaded(file, flags, Listeners::default(), |loaded| {
             for inputs in trial.calls() {
-                let mut inputs = Vec::from_iter(inputs.iter().cloned().map(HostValue::Tensor));
-                let outputs = function.call(session, &function.arguments(&mut inputs))?;
-                for index in 0..outputs.len() {
-                    let result = outputs.tensor(index).context("a result")?;
-                    results.push(HostTensor::copy_of(&result).context("a result")?);
-                }
+                let mut keep = |values: &[Value<'_>]| {
+                    values.iter().try_for_each(|value| {
+                        let Value::Tensor(result) = value else {
+                            return Err("it is no tensor").context("a result");
+                        };
+                        results.push(HostTensor::copy_of(result).context("a result")?);
+                        Ok(())
+                    })
+                };
+                loaded.call(
+                    &Vec::from_iter(inputs.iter().map(|it| Value::Tensor(it.view()))),
+                    Some(&mut keep),
+                )?;
             }
             Ok(())
         })?;
@@ -108,18 +117,18 @@ pub fn compare(
     Ok(())
 }
 
-fn export<'m>(
-    file: &'m ModuleFile,
-    source: &Source,
-    index: usize,
-) -> Result<Function<'m>, Failure> {
-    let (module, functions) = (file.parse()?, source.functions());
-    let name = Some(functions[index].name.as_str());
+fn callee<'m>(file: &'m ModuleFile, source: &Source, index: usize) -> Result<Callee<'m>, Failure> {
+    let named = Callee::select(file, Some(&source.functions()[index].name));
     // An importer may respell the name of a sole function.
-    Function::select(
-        &module,
-        name.filter(|it| functions.len() > 1 || module.find_export(it).is_some()),
-    )
+    if source.functions().len() > 1 { named } else { named.or_else(|_| Callee::select(file, None)) }
+}
+
+/// The functions of `source` that `file` has, which for a program is one.
+pub fn functions_in(file: &ModuleFile, source: &Source) -> Vec<usize> {
+    let all = 0..source.functions().len();
+    let program =
+        all.clone().find(|&index| file.is_program() && callee(file, source, index).is_ok());
+    program.map_or(all.collect(), |index| vec![index])
 }
 
 fn flags_for(backend: Backend) -> RuntimeFlags {
@@ -130,7 +139,7 @@ fn runs_here(file: &ModuleFile, job: &Job<'_>, backend: Backend) -> bool {
     let (is_named, has_flags) = (job.targets.named(backend).is_some(), !job.flags.is_empty());
     match backend {
         // A failure to load these is the module's fault, and must show.
-        Backend::Vmla if !has_flags => cfg!(feature = "vmla"),
+        Backend::Vmla if !has_flags || file.is_program() => cfg!(feature = "vmla"),
         Backend::Cpu if job.targets.is_static() => false,
         Backend::Cpu if !is_named && !has_flags => cfg!(feature = "cpu"),
         _ => with_session(file, &flags_for(backend), Listeners::default(), |_| Ok(())).is_ok(),
@@ -138,15 +147,15 @@ fn runs_here(file: &ModuleFile, job: &Job<'_>, backend: Backend) -> bool {
 }
 
 fn keeps_types(file: &ModuleFile, source: &Source) -> Result<bool, Failure> {
-    let keeps = |export: Export<'_>, function: &yuree_compile::Function| {
-        let specs = export.input_specs().chain(export.result_specs());
+    let keeps = |interface: Interface<'_>, function: &yuree_compile::Function| {
+        let specs = interface.input_specs.iter().chain(&interface.result_specs);
         let mut pairs = specs.zip(function.inputs.iter().chain(&function.results));
-        export.arguments().count() == function.inputs.len()
+        interface.arguments.len() == function.inputs.len()
             && pairs.all(|(spec, port)| {
                 spec.element.zip(port.element).is_none_or(|(a, b)| interchangeable(a, b))
             })
     };
-    let mut functions = source.functions().iter().enumerate();
-    functions
-        .try_fold(true, |all, (index, it)| Ok(all && keeps(export(file, source, index)?.0, it)))
+    functions_in(file, source).into_iter().try_fold(true, |all, index| {
+        Ok(all && keeps(callee(file, source, index)?.interface(), &source.functions()[index]))
+    })
 }

@@ -21,6 +21,8 @@ mod diagnosis;
 mod error;
 mod job;
 mod processors;
+#[cfg(feature = "programs")]
+pub mod program;
 mod reference;
 mod shapes;
 mod source;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use yuree_core::{Dim, ElementClass, ElementType, Module, TensorType};
+use yuree_core::{Dim, ElementClass, ElementType, Module, Spec, TensorType};
 use yuree_std::{HostValue, interchangeable, npy};
 
 use crate::error::printable;
@@ -114,11 +114,22 @@ impl Shapes {
 
     /// The shapes that a module of this model was compiled for, as far as it records them.
     pub fn of_module(source: &Source, module: &Module<'_>) -> Result<Self, Error> {
-        let (mut sizes, mut first) = (Sizes::new(source), 0);
-        for function in source.functions() {
+        Self::of_specs(source, |index| {
             let sole = || module.exports().find(|export| export.input_specs().next().is_some());
-            let specs = module.find_export(&function.name).or_else(sole).map(|it| it.input_specs());
-            for (index, spec) in specs.into_iter().flatten().take(function.inputs.len()).enumerate()
+            let export = module.find_export(&source.functions()[index].name).or_else(sole)?;
+            Some(export.input_specs().collect())
+        })
+    }
+
+    /// The shapes that `specs` gives for the inputs of each function, by its index.
+    pub fn of_specs<'s>(
+        source: &Source,
+        specs: impl Fn(usize) -> Option<Vec<Spec<'s>>>,
+    ) -> Result<Self, Error> {
+        let (mut sizes, mut first) = (Sizes::new(source), 0);
+        for (number, function) in source.functions().iter().enumerate() {
+            for (index, spec) in
+                specs(number).into_iter().flatten().take(function.inputs.len()).enumerate()
             {
                 let size = |dim| if let Dim::Fixed(size) = dim { Some(size as u64) } else { None };
                 sizes.set(first + index, &spec.dims().map(size).collect()).map_err(|problem| {

@@ -13,6 +13,8 @@ use serde::Deserialize;
 pub enum Backend {
     Vmla,
     VmlaReference,
+    /// Each function as a `.vmla` program of its own, so only when it is named.
+    VmlaProgram,
     Cpu,
     Vulkan,
     Cuda,
@@ -26,7 +28,7 @@ impl Backend {
     /// Upstream's runtime on the same modules.
     pub fn upstream(self) -> Self {
         match self {
-            Self::Vmla | Self::VmlaReference => Self::IreeVmvx,
+            Self::Vmla | Self::VmlaReference | Self::VmlaProgram => Self::IreeVmvx,
             Self::Cpu => Self::IreeCpu,
             Self::Vulkan => Self::IreeVulkan,
             Self::Cuda => Self::IreeCuda,
@@ -71,8 +73,8 @@ pub fn choose(
     for name in names.iter().filter(|name| !["", "all", "iree", "reference"].contains(&&name[..])) {
         let Ok(backend) = Backend::from_str(name, false) else {
             bail!(
-                "unknown backend `{name}`; choose from reference, vmla, vmla-reference, cpu, \
-                 vulkan, cuda and iree"
+                "unknown backend `{name}`; choose from reference, vmla, vmla-reference, \
+                 vmla-program, cpu, vulkan, cuda and iree"
             );
         };
         named.insert(backend);
@@ -87,7 +89,7 @@ pub fn choose(
         let is_named = named.contains(&backend) || (is_counterpart && names_upstream);
         // Upstream's Vulkan driver waits by spinning, which makes it slow on a software device.
         let is_default = !backend.is_upstream() || (is_counterpart && backend <= Backend::IreeCpu);
-        if is_named || (wants_all && is_default) {
+        if is_named || (wants_all && is_default && backend != Backend::VmlaProgram) {
             match problem(backend) {
                 None => chosen.push(backend),
                 Some(error) if is_named => bail!("the {backend} backend cannot run: {error:#}"),

@@ -8,6 +8,8 @@ mod compare;
 mod devices;
 mod manifest;
 mod plan;
+#[cfg(feature = "vmla")]
+mod programs;
 mod protocol;
 mod report;
 mod trial;
@@ -31,7 +33,8 @@ struct Options {
     /// The programs, as `cargo xtask e2e` prepares them
     #[arg(required_unless_present_any = ["print_targets", "serve"])]
     folder: Option<PathBuf>,
-    /// From reference, vmla, vmla-reference, cpu, vulkan, cuda and iree [default: all available]
+    /// From reference, vmla, vmla-reference, vmla-program, cpu, vulkan, cuda and iree
+    /// [default: all available but vmla-program]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     target_backends: Vec<String>,
     /// Runs one program, or one of its cases

@@ -21,6 +21,9 @@ pub struct Request {
 /// Why the module did not load, or the outcome of each call.
 pub type Reply = Result<Vec<Outcome>, String>;
 
+/// Starts the reply's error if no program can be made of the module.
+pub const REFUSED: &str = "refused: ";
+
 /// A call's error, or its results followed by any text that it printed.
 pub type Outcome = Result<Vec<Value>, String>;
 

@@ -44,6 +44,11 @@ pub fn print(
                 (Verdict::NotCompiled(_), ..) if trial.program.may_be_refused(backend) => {
                     Column::NotCompiled
                 }
+                (Verdict::NotCompiled(reason), ..)
+                    if backend == Backend::VmlaProgram && reason.contains("depend on its data") =>
+                {
+                    Column::NotCompiled
+                }
                 (_, _, Some(column)) if options.excuse_upstream || known.is_some() => column,
                 (_, Some(_), _) => Column::Known,
                 _ => Column::Wrong,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::backend::Backend;
 use crate::client::Client;
 use crate::plan::{Case, Program};
-use crate::protocol::Outcome;
+use crate::protocol::{Outcome, REFUSED};
 use crate::{Options, compare};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -65,7 +65,10 @@ fn judge(client: &mut Client<'_>, backend: Backend, program: &Program, case: &Ca
         return Verdict::NotCompiled(error);
     }
     match client.run(program, case) {
-        Err(error) => Verdict::Failed(format!("{error:#}"), None),
+        Err(error) => match error.root_cause().to_string().strip_prefix(REFUSED) {
+            Some(reason) => Verdict::NotCompiled(reason.into()),
+            None => Verdict::Failed(format!("{error:#}"), None),
+        },
         Ok(outcomes) => match compare::with_answers(case, &outcomes) {
             Ok(()) => Verdict::Passed,
             Err(error) => Verdict::Failed(format!("{error:#}"), Some(outcomes)),

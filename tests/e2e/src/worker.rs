@@ -17,6 +17,10 @@ use crate::yielding::Yielding;
 use crate::{Options, devices};
 
 pub fn serve(backend: Backend, options: &Options) -> Result<()> {
+    #[cfg(feature = "vmla")]
+    if backend == Backend::VmlaProgram {
+        return crate::programs::serve(options.pause_every);
+    }
     let served = devices::with_device(backend, &options.vulkan_device, |device| {
         send(&Ok::<(), String>(()))?;
         let mut memory = HostMemory::growing()?;
@@ -93,11 +97,11 @@ impl fmt::Write for Console<'_> {
     }
 }
 
-fn receive() -> Result<Option<Request>> {
+pub fn receive() -> Result<Option<Request>> {
     io::stdin().lines().next().map(|line| Ok(serde_json::from_str(&line?)?)).transpose()
 }
 
-fn send<T: Serialize>(message: &T) -> Result<()> {
+pub fn send<T: Serialize>(message: &T) -> Result<()> {
     println!("{}", serde_json::to_string(message)?);
     Ok(())
 }

@@ -269,23 +269,27 @@ fn lift_part<'s>(
     dispatch: Dispatch<'s>,
     (scope, counts, first): (Scope, [u32; 3], [u32; 3]),
 ) -> Result<usize, Fault> {
-    let (instance, fuel) = (executable.instance()?, executable.object().store().fuel());
-    let function = instance
-        .module()
-        .function(executable.kernel(dispatch.kernel())?.function)
-        .ok_or(Fault::OutOfBounds)?;
+    let call = call_of(executable, dispatch, counts)?;
     // What lent memory adds to the record is extra, so that the same kernels lift with and without.
-    let words = Room::of(&function).words() + seen_words / 2 * Cache::WORDS_PER_BINDING;
-    let call = Call {
+    let words = Room::of(&call.function).words() + seen_words / 2 * Cache::WORDS_PER_BINDING;
+    let part = lift::kernel(&call, scope, first, cache.room(words));
+    Ok(cache.add(key, seen_words, part.as_ref().map_err(|&it| it), words))
+}
+
+pub fn call_of<'s>(
+    executable: Executable<'s>,
+    dispatch: Dispatch<'s>,
+    counts: [u32; 3],
+) -> Result<Call<'s>, Fault> {
+    let (instance, kernel) = (executable.instance()?, executable.kernel(dispatch.kernel())?);
+    Ok(Call {
         instance,
-        function,
+        function: instance.module().function(kernel.function).ok_or(Fault::OutOfBounds)?,
         counts,
         constants: dispatch.constants(),
         bindings: dispatch.bindings().len(),
-        fuel,
-    };
-    let part = lift::kernel(&call, scope, first, cache.room(words));
-    Ok(cache.add(key, seen_words, part.as_ref().map_err(|&it| it), words))
+        fuel: executable.object().store().fuel(),
+    })
 }
 
 /// Finds the entry's buffers, and says whether those that it writes can be written.
@@ -351,7 +355,9 @@ fn check(
         (!(has_written && note.verdict.needs_rehearsal)).then_some(())?;
         has_written |=
             layer.views.iter().any(|view| view.usage.writes() && !is_scratch(view.buffer));
-        for earlier in layers.clone().take(index).filter(|_| entry.head.is_reordered != 0) {
+        let is_reordered =
+            |earlier: &Layer<'_>| entry.head.is_reordered != 0 || earlier.scans() && layer.scans();
+        for earlier in layers.clone().take(index).filter(is_reordered) {
             are_independent(&Checked::in_bounds(earlier, buffers)?, &checked, is_scratch)
                 .then_some(())?;
         }

@@ -16,7 +16,9 @@ use yuree_core::memory::Handle;
 use yuree_core::vm::{Breakpoints, Fiber};
 
 #[cfg(feature = "lifted")]
-pub(crate) use layers::Progress;
+pub use interpreted::advance;
+#[cfg(feature = "lifted")]
+pub(crate) use layers::{Progress, call_of};
 
 use crate::executable::Executable;
 use crate::microkernels::Microkernels;
@@ -63,7 +65,7 @@ fn run<'s>(
 
 /// The initialisers run with the first dispatch, not at load, since a dispatch can pause.
 #[cold]
-fn initialise<'s>(
+pub(crate) fn initialise<'s>(
     device: &Vmla<'_>,
     executable: Executable<'s>,
     fiber: Fiber<'s>,

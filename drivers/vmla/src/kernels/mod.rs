@@ -3,7 +3,10 @@
 //! A kernel cuts a layer into tasks, each of which finishes some outputs. How it does so depends on
 //! neither the fuel nor the threads, and all that a paused layer keeps is the number of tasks done.
 
+pub mod bytewise;
+pub mod compact;
 mod contraction;
+pub mod convolution;
 mod moves;
 mod pass;
 mod simd;

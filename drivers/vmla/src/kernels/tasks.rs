@@ -4,7 +4,7 @@ use super::{Halt, Machine, Progress};
 use crate::layer::Verdict;
 
 /// A unit of fuel pays for this many multiply-adds, or operations on one lane.
-const OPERATIONS_PER_UNIT: u64 = 16;
+pub const OPERATIONS_PER_UNIT: u64 = 16;
 
 /// The numbers of the tasks that one thread is to do.
 pub type Tasks<'t> = &'t mut dyn Iterator<Item = u32>;

@@ -141,8 +141,9 @@ impl<'c> Checked<'c> {
         let (mut longer, serial) = (*self.layer.header, self.layer.header.serial_dims());
         serial.len() == 1 && {
             longer.sizes[serial.start] += 1;
-            previous.buffer == written.buffer
-                && previous.base + i64::from(written.strides[serial.start]) == written.base
+            let step = written.strides[serial.start] as isize;
+            self.addresses(previous).start.wrapping_add_signed(step)
+                == self.addresses(written).start
                 && is_injective(&longer, previous)
         }
     }
@@ -157,7 +158,8 @@ fn is_well_formed(layer: Layer<'_>) -> bool {
         && header.count(header.parallel_dims()) < 1 << 32
         && header.count(header.dims()) < 1 << 56
         && layer.views.iter().all(|view| matches!(view.size, 1 | 2 | 4 | 8))
-        && (header.kind != Kind::Contraction || header.contraction.suits(layer).is_some())
+        && (header.kind != Kind::Contraction
+            || cfg!(feature = "general") && header.contraction.suits(layer).is_some())
 }
 
 /// Whether two layers could run in either order, but for the buffers that `is_private` names: those

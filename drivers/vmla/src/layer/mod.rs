@@ -5,23 +5,31 @@
 //! passed them. This folder knows nothing of bytecode or of instruction sets.
 
 mod arrange;
+mod bytewise;
 mod check;
 mod choice;
 mod contraction;
+mod convolution;
 mod rescale;
 mod step;
+mod validate;
 mod view;
 
 use core::ops::Range;
 
-use bytemuck::{CheckedBitPattern, NoUninit};
+use bytemuck::checked::{try_cast_slice, try_from_bytes};
+use bytemuck::{CheckedBitPattern, NoUninit, cast_slice};
+use yuree_core::vm::isa::Op;
 
 pub use arrange::{arrange, ensure_columns, is_injective, permute};
+pub use bytewise::Sum;
 pub use check::{Checked, Verdict, are_independent};
 pub use choice::{Choice, Ordered, Relation};
 pub use contraction::{Contraction, Factor, Finish, Form, NO_VIEW, Numbers};
+pub use convolution::{Axis, Convolution, Filter, Scale, Scaling};
 pub use rescale::Rescale;
 pub use step::{Id, NONE, Narrow, Operation, Step};
+pub use validate::{Flaw, validate};
 pub use view::{Usage, View};
 
 /// The most dimensions of a layer, and of a nest together with its grid.
@@ -37,6 +45,11 @@ pub const MOST_TERMS: u64 = 1 << 15;
 pub const MOST_CONSTANTS: usize = 64;
 /// The most words of other values that it holds at once.
 pub const MOST_SLOTS: u8 = 60;
+
+// Programs store these as they are, so a change to one needs a new version of their format.
+const _: () = assert!(size_of::<Header>() == 96 && size_of::<View>() == 56);
+const _: () = assert!(size_of::<Step>() == 12 && size_of::<Convolution>() == 84);
+const _: () = assert!(Op::AddF32 as u16 == 137 + 0x0A && Op::AddF64 as u16 == 200 + 0x0A);
 
 /// A number for each dimension.
 pub type Dims = [u32; MOST_DIMS];
@@ -69,7 +82,7 @@ pub struct Header {
     pub slots: u8,
     /// Accumulator `n` is in slot `n` times this.
     pub accumulator_words: u8,
-    padding: u8,
+    padding: [u8; 5],
 }
 
 /// Which kernel runs a layer.
@@ -122,8 +135,24 @@ impl Header {
             ascends: false,
             slots: 0,
             accumulator_words: 1,
-            padding: 0,
+            padding: [0; _],
         }
+    }
+
+    /// The 64-bit words that it takes with its views and steps.
+    #[inline]
+    pub fn words(&self) -> usize {
+        (size_of::<Self>() + self.view_bytes() + self.step_bytes()).div_ceil(8)
+    }
+
+    #[inline]
+    pub fn view_bytes(&self) -> usize {
+        usize::from(self.view_count) * size_of::<View>()
+    }
+
+    #[inline]
+    pub fn step_bytes(&self) -> usize {
+        usize::from(self.section_ends[3]) * size_of::<Step>()
     }
 
     #[inline]
@@ -159,6 +188,21 @@ impl Header {
 }
 
 impl<'l> Layer<'l> {
+    /// The layer that starts `words`: its header, its views, then its steps.
+    #[inline]
+    pub fn read(words: &'l [u64]) -> Option<Self> {
+        let (header, rest) = bytemuck::cast_slice(words).split_at_checked(size_of::<Header>())?;
+        let header: &Header = try_from_bytes(header).ok()?;
+        let (views, rest) = rest.split_at_checked(header.view_bytes())?;
+        let steps = bytemuck::try_cast_slice(rest.get(..header.step_bytes())?).ok()?;
+        Some(Self { header, views: try_cast_slice(views).ok()?, steps })
+    }
+
+    /// What [`Layer::read`] reads, in pieces.
+    pub fn bytes(&self) -> [&'l [u8]; 3] {
+        [bytemuck::bytes_of(self.header), cast_slice(self.views), cast_slice(self.steps)]
+    }
+
     #[inline]
     pub fn view(&self, view: u8) -> &'l View {
         &self.views[usize::from(view)]
@@ -167,6 +211,11 @@ impl<'l> Layer<'l> {
     #[inline]
     pub fn section(&self, section: Section) -> &'l [Step] {
         &self.steps[self.header.section(section)]
+    }
+
+    /// Whether it is one of the two layers of a scan, which run in another order than the program's.
+    pub fn scans(&self) -> bool {
+        self.views.iter().any(|view| view.is_scanned)
     }
 
     pub fn multiply_adds(&self) -> u64 {

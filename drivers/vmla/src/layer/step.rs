@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use yuree_core::vm::isa::Op;
 
-use super::{Choice, Rescale};
+use super::{Choice, Ordered, Rescale};
 
 /// A step's position in its layer.
 pub type Id = u16;
@@ -11,7 +11,7 @@ pub const NONE: Id = Id::MAX;
 
 /// An [`Operation`] as it is stored.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(4))]
 pub struct Step {
     /// The inputs, and after them the operation's other fields.
     fields: [u16; 4],
@@ -140,6 +140,24 @@ pub enum Operation {
     },
 }
 
+impl Operation {
+    /// Whether it computes with floats.
+    pub fn has_floats(self) -> bool {
+        use Operation::*;
+        match self {
+            Compute { op, .. }
+            | Fold { op, .. }
+            | Scan { op, .. }
+            | Scatter { op: Some(op), .. } => op.encoding().0.is_some(),
+            Choose { .. } => true,
+            Select { choice, .. } | Argument { choice, .. } => {
+                matches!(choice.numbers, Ordered::F32 | Ordered::F64)
+            }
+            _ => false,
+        }
+    }
+}
+
 /// The tags of the operations, which are ordered so that effects come last.
 mod tag {
     pub const CONSTANT: u8 = 0;
@@ -240,6 +258,11 @@ impl Step {
         }
     }
 
+    /// Whether [`Step::new`] could have made its tag.
+    pub fn is_known(self) -> bool {
+        self.tag <= tag::SCATTER
+    }
+
     /// The steps whose values it uses.
     #[inline]
     pub fn inputs(&self) -> &[Id] {
@@ -279,6 +302,12 @@ impl Step {
     #[inline]
     pub fn constant(self) -> Option<u64> {
         (self.tag == tag::CONSTANT).then(|| bytemuck::cast(self.fields))
+    }
+
+    /// The same, where it lies.
+    #[inline]
+    pub fn constant_bytes(&self) -> Option<&[u8]> {
+        (self.tag == tag::CONSTANT).then(|| bytemuck::bytes_of(&self.fields))
     }
 
     #[inline]

@@ -9,7 +9,8 @@ use super::{Header, MOST_DIMS};
 #[derive(Clone, Copy, PartialEq, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct View {
-    /// In bytes from the start of the buffer, as the strides are.
+    /// In bytes from the start of the buffer, as the strides are. With computed indices, it is
+    /// added to each of those instead.
     pub base: i64,
     pub strides: [i32; MOST_DIMS],
     pub buffer: u8,

@@ -1,12 +1,11 @@
 //! Layers laid end to end in memory, each as its header, its views and its steps.
 
-use bytemuck::checked::{try_cast_slice, try_cast_slice_mut, try_from_bytes, try_from_bytes_mut};
+use bytemuck::checked::{try_cast_slice_mut, try_from_bytes, try_from_bytes_mut};
 
 use crate::layer::{Header, Layer, Step, View};
 use crate::observer::Obstacle;
 
 const HEADER_WORDS: usize = size_of::<Header>().div_ceil(8);
-const VIEW_WORDS: usize = size_of::<View>() / 8;
 
 pub struct List<'l> {
     words: &'l mut [u64],
@@ -23,29 +22,15 @@ pub struct LayerMut<'l> {
 #[inline]
 pub fn layers_in(mut words: &[u64]) -> impl Iterator<Item = Layer<'_>> + Clone {
     core::iter::from_fn(move || {
-        let header = header(words)?;
-        let record = words.split_off(..length(header))?;
-        let (views, steps) =
-            record[HEADER_WORDS..].split_at(usize::from(header.view_count) * VIEW_WORDS);
-        let steps =
-            bytemuck::cast_slice(&bytemuck::cast_slice::<_, u8>(steps)[..step_bytes(header)]);
-        Some(Layer { header, views: try_cast_slice(views).ok()?, steps })
+        let layer = Layer::read(words)?;
+        words = &words[layer.header.words()..];
+        Some(layer)
     })
 }
 
 #[inline]
 fn header(words: &[u64]) -> Option<&Header> {
     try_from_bytes(&bytemuck::cast_slice(words.get(..HEADER_WORDS)?)[..size_of::<Header>()]).ok()
-}
-
-#[inline]
-fn step_bytes(header: &Header) -> usize {
-    usize::from(header.section_ends[3]) * size_of::<Step>()
-}
-
-#[inline]
-fn length(header: &Header) -> usize {
-    HEADER_WORDS + usize::from(header.view_count) * VIEW_WORDS + step_bytes(header).div_ceil(8)
 }
 
 impl<'l> List<'l> {
@@ -97,7 +82,7 @@ impl<'l> List<'l> {
     /// `header` counts the views and the steps that were written.
     pub fn commit(&mut self, header: &Header) -> Result<LayerMut<'_>, Obstacle> {
         let start = self.end;
-        self.end += length(header);
+        self.end += header.words();
         let record = &mut self.words[start..self.end];
         bytemuck::cast_slice_mut(record)[..size_of::<Header>()]
             .copy_from_slice(bytemuck::bytes_of(header));
@@ -133,7 +118,7 @@ impl<'l> List<'l> {
     fn starts(&self) -> impl Iterator<Item = usize> {
         let mut next = 0;
         core::iter::from_fn(move || {
-            let length = length(header(&self.words[next..self.end])?);
+            let length = header(&self.words[next..self.end])?.words();
             next += length;
             Some(next - length)
         })
@@ -144,9 +129,9 @@ impl<'l> List<'l> {
         let header: &mut Header =
             try_from_bytes_mut(&mut bytemuck::cast_slice_mut(header)[..size_of::<Header>()])
                 .ok()?;
-        let (views, steps) = rest.split_at_mut(usize::from(header.view_count) * VIEW_WORDS);
+        let (views, steps) = rest.split_at_mut(header.view_bytes() / 8);
         let steps = bytemuck::cast_slice_mut(
-            &mut bytemuck::cast_slice_mut::<_, u8>(steps)[..step_bytes(header)],
+            &mut bytemuck::cast_slice_mut::<_, u8>(steps)[..header.step_bytes()],
         );
         Some(LayerMut { header, views: try_cast_slice_mut(views).ok()?, steps })
     }

@@ -53,6 +53,7 @@ pub struct Part {
     pub workgroups: u32,
     pub nests: u32,
     /// Whether the layers run in another order than the program's, and so must be independent.
+    /// Those of a scan must be in any case.
     pub is_reordered: bool,
 }
 

@@ -4,25 +4,27 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use yuree_core::Value;
 
 use super::timings::Timings;
+use crate::callee::Callee;
 use crate::console;
 use crate::failure::{Context, Failure};
 use crate::flags::BenchFlags;
-use crate::invocation::Function;
 use crate::module_file::ModuleFile;
 use crate::output_file;
 use crate::profile::{Kernel, Profile, Recorder};
 use crate::result_files::check_place;
 use crate::results::Results;
-use crate::session::{Listeners, with_session};
+use crate::session::Listeners;
 
 /// The fewest calls whose median ignores one outlier.
 const MIN_RUNS: u64 = 3;
 
 pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.run.module)?;
-    let function = Function::select(&file.parse()?, flags.run.function.as_deref())?;
+    let callee = Callee::select(&file, flags.run.function.as_deref())?;
+    let function = callee.interface();
     let mut inputs = function.read_inputs(&flags.run.input)?;
     let mut kept = file.paths();
     if let Some(trace) = &flags.trace {
@@ -33,16 +35,20 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
 
     let recorder = (flags.profile || flags.trace.is_some()).then(Recorder::default);
     let listeners = Listeners { recorder: recorder.clone(), ..Listeners::default() };
-    let report = with_session(&file, &flags.run.runtime, listeners, |session| {
-        let arguments = function.arguments(&mut inputs);
+    let report = callee.with_loaded(&file, &flags.run.runtime, listeners, |loaded| {
+        let arguments = function.lend(&mut inputs);
         let warming = Instant::now();
-        let outputs = function.call(session, &arguments)?;
-        let first_call_time = warming.elapsed();
-        if results.are_directed() {
-            results.deliver(outputs, &mut io::BufWriter::new(io::stderr()))?;
-        }
+        let mut first_call_time = Duration::ZERO;
+        let mut deliver = |values: &[Value<'_>]| {
+            first_call_time = warming.elapsed();
+            match results.are_directed() {
+                true => results.deliver(values, &mut io::BufWriter::new(io::stderr())),
+                false => Ok(()),
+            }
+        };
+        loaded.call(&arguments, Some(&mut deliver))?;
         while warming.elapsed() < flags.duration / 10 {
-            function.call(session, &arguments)?;
+            loaded.call(&arguments, None)?;
         }
         let take_profile = || recorder.as_ref().map(Recorder::take);
         // Loading and warming up are no part of the profile.
@@ -52,10 +58,10 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
         let timing = Instant::now();
         while timings.runs < MIN_RUNS || timing.elapsed() < flags.duration {
             let started = Instant::now();
-            function.call(session, &arguments)?;
+            loaded.call(&arguments, None)?;
             let time = started.elapsed();
             timings.add(time);
-            recorder.iter().for_each(|it| it.add_event(function.name(), started, time));
+            recorder.iter().for_each(|it| it.add_event(function.name, started, time));
         }
         let profile = take_profile();
         if let Some((path, profile)) = flags.trace.as_ref().zip(profile.as_ref()) {
@@ -63,11 +69,11 @@ pub fn bench(flags: &BenchFlags) -> Result<(), Failure> {
                 .context(format_args!("cannot write {}", path.display()))?;
         }
         Ok(Report {
-            function: function.name(),
+            function: function.name,
             timings,
-            load_time: session.load_time,
+            load_time: loaded.load_time(),
             first_call_time,
-            peak_arena_bytes: session.runtime.memory().peak,
+            peak_arena_bytes: loaded.peak_arena_bytes(),
             kernels: profile.filter(|_| flags.profile).map(Profile::into_kernels),
         })
     })?;

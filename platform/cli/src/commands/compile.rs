@@ -8,6 +8,7 @@ use yuree_compile::{Backend, Job, Recipe, Shapes, Source, Targets};
 
 use crate::failure::{Context, Failure};
 use crate::flags::CompileFlags;
+use crate::module_file::ModuleFile;
 use crate::result_files::check_place;
 use crate::{compiler, console, output_file, verification};
 
@@ -21,6 +22,14 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
         return Err(Failure::Usage(
             "write --iree-vulkan-target=NAME as --target=vulkan=NAME".into(),
         ));
+    }
+    let makes_program = has_extension(&flags.output, "vmla");
+    check_kind(flags, makes_program)?;
+    if has_extension(&flags.model, "vmfb") {
+        check_destinations(&flags.model, iter::once(&*flags.output))?;
+        let module = ModuleFile::at(&flags.model, &[])?;
+        module.parse()?;
+        return write(&flags.output, &program_of(module.bytes(), flags)?);
     }
     let default = if flags.static_kernels.is_some() { Backend::Cpu } else { Backend::Vmla };
     let backends = if flags.driver.is_empty() { &[default] } else { &flags.driver[..] };
@@ -46,7 +55,10 @@ pub fn compile(flags: &CompileFlags) -> Result<(), Failure> {
         ..Job::with_shapes(&source, targets, shapes)
     };
     let compiler = compiler::open(&flags.tools);
-    let compiled = compiler.compile(&job)?;
+    let mut compiled = compiler.compile(&job)?;
+    if makes_program {
+        compiled.module = program_of(&compiled.module, flags)?;
+    }
     if flags.no_verify {
         console::note("Not checked, as --no_verify asks");
     } else {
@@ -73,6 +85,43 @@ fn library_name(object: &Path) -> Option<String> {
     let stem = object.file_stem().filter(|&it| it != "kernels")?.to_string_lossy();
     let start = if stem.starts_with(|it: char| it.is_ascii_digit()) { "_" } else { "" };
     Some(start.to_owned() + &stem.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// Refuses the flags that do not go with the kinds of the two files.
+fn check_kind(flags: &CompileFlags, makes_program: bool) -> Result<(), Failure> {
+    let is_native =
+        flags.driver.iter().any(|&it| it != Backend::Vmla) || flags.static_kernels.is_some();
+    let is_compiled = has_extension(&flags.model, "vmfb");
+    Err(Failure::Usage(String::from(match makes_program {
+        true if is_native => {
+            "a .vmla program runs on vmla alone: leave out --driver and --static_kernels, or write a .vmfb"
+        }
+        true if flags.external_weights.is_some() => {
+            "a .vmla program holds its weights: leave out --external_weights, or write a .vmfb"
+        }
+        true if is_compiled && !(flags.shape.is_empty() && flags.compiler_flags.is_empty()) => {
+            "a .vmfb is compiled already: give --shape and the compiler's flags with the model itself"
+        }
+        false if is_compiled => {
+            "a .vmfb is compiled already: to make a program of it, give -o FILE.vmla"
+        }
+        false if flags.function.is_some() => {
+            "a module holds every function: --function is for -o FILE.vmla"
+        }
+        _ => return Ok(()),
+    })))
+}
+
+#[cfg_attr(not(feature = "vmla"), expect(unused_variables))]
+fn program_of(module: &[u8], flags: &CompileFlags) -> Result<Vec<u8>, Failure> {
+    cfg_select! {
+        feature = "vmla" => Ok(yuree_compile::program::build(module, flags.function.as_deref())?),
+        _ => Err(Failure::Error("programs need the vmla driver, which this build leaves out".into())),
+    }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

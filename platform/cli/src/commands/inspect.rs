@@ -13,6 +13,11 @@ use crate::module_file::ModuleFile;
 pub fn inspect(flags: &InspectFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.module)?;
     let mut out = console::stdout();
+    #[cfg(feature = "vmla")]
+    if let Some(program) = crate::program::select(&file, flags.function.as_deref())? {
+        crate::inspection::describe_program(program, &file, flags, &mut out)?;
+        return Ok(out.flush()?);
+    }
     if flags.disassemble {
         return file.in_load_order().try_for_each(|file| {
             let defect = disassemble(&file.parse()?, &mut out)?;

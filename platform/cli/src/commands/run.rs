@@ -5,37 +5,40 @@ use std::io::Write;
 use yuree_core::{Tensor, Tracer, Value};
 use yuree_std::text;
 
+use crate::callee::Callee;
 use crate::console;
 use crate::each::Series;
 use crate::failure::Failure;
 use crate::flags::RunFlags;
-use crate::invocation::Function;
 use crate::module_file::ModuleFile;
-use crate::results::{Results, values_of};
-use crate::session::{Listeners, with_session};
+use crate::results::Results;
+use crate::session::Listeners;
 
 pub fn run(flags: &RunFlags) -> Result<(), Failure> {
     let file = ModuleFile::open(&flags.module)?;
-    let function = Function::select(&file.parse()?, flags.function.as_deref())?;
-    let mut inputs = function.read_inputs(&flags.input)?;
-    let results = Results::prepare(&flags.results, &function, &file.paths())?;
+    let callee = Callee::select(&file, flags.function.as_deref())?;
+    let interface = callee.interface();
+    let mut inputs = interface.read_inputs(&flags.input)?;
+    let results = Results::prepare(&flags.results, &interface, &file.paths())?;
 
     let mut tracer = StderrTracer::default();
     let listeners = Listeners { tracer: Some(&mut tracer), ..Listeners::default() };
-    with_session(&file, &flags.runtime, listeners, |session| {
+    callee.with_loaded(&file, &flags.runtime, listeners, |loaded| {
         let mut out = console::stdout();
-        writeln!(out, "EXEC @{}", function.name())?;
+        writeln!(out, "EXEC @{}", console::printable(interface.name))?;
         out.flush()?;
         if flags.input.each {
-            let ranks = function.0.input_specs().map(|spec| spec.dims().count());
+            let ranks = interface.input_specs.iter().map(|spec| spec.dims().count());
             let stacks = Series::new(&inputs, ranks)?.run(|inputs, stacks| {
-                stacks.push(&values_of(&function.call(session, &function.arguments(inputs))?)?)
+                loaded.call(&interface.lend(inputs), Some(&mut |values| stacks.push(values)))
             })?;
             let values = Vec::from_iter(stacks.iter().map(|stack| Value::Tensor(stack.view())));
-            return results.deliver_values(&values, &mut out);
+            return results.deliver(&values, &mut out);
         }
-        let outputs = function.call(session, &function.arguments(&mut inputs))?;
-        results.deliver(outputs, &mut out)
+        loaded.call(
+            &interface.lend(&mut inputs),
+            Some(&mut |values| results.deliver(values, &mut out)),
+        )
     })
 }
 

@@ -5,6 +5,7 @@ use std::io::Write;
 use yuree_compile::{Error, Job, Reference, Shapes, Source};
 use yuree_std::HostValue;
 
+use crate::callee::Callee;
 use crate::failure::{Context, Failure};
 use crate::flags::VerifyFlags;
 use crate::module_file::ModuleFile;
@@ -12,14 +13,26 @@ use crate::{compiler, console, on_demand, verification};
 
 pub fn verify(flags: &VerifyFlags) -> Result<(), Failure> {
     let source = Source::open(&flags.model)?;
-    let functions = choose_functions(&source, flags)?;
     let given =
         flags.module.as_ref().map(|path| ModuleFile::at(path, &flags.parameters)).transpose()?;
+    let functions =
+        match given.as_ref().filter(|file| file.is_program() && flags.function.is_none()) {
+            Some(program) => verification::functions_in(program, &source),
+            None => choose_functions(&source, flags)?,
+        };
     let mut inputs = None;
     let shapes = match (&functions[..], &given) {
         (&[index], _) if !flags.input.is_empty() => {
             let values = on_demand::read_inputs(&source.functions()[index].inputs, &flags.input)?;
             Shapes::of_inputs(&source, index, inputs.insert(values))?
+        }
+        (&[index], Some(file)) if flags.shape.is_empty() && file.is_program() => {
+            Shapes::of_specs(&source, |it| {
+                (it == index)
+                    .then_some(())
+                    .and(Callee::select(file, None).ok())
+                    .map(|it| it.interface().input_specs)
+            })?
         }
         (_, Some(file)) if flags.shape.is_empty() => Shapes::of_module(&source, &file.parse()?)?,
         _ => Shapes::from_rules(&source, &flags.shape)?,

@@ -12,11 +12,7 @@ pub fn driver<'s>(settings: &mut Settings<'s>) -> Box<dyn Driver + 's> {
         Engine::Lifted => yuree_vmla::Engine::Lifted,
         Engine::Reference => yuree_vmla::Engine::Reference,
     });
-    let vmla = vmla.with_vectors(match settings.vectors {
-        Vectors::Best => yuree_vmla::Vectors::Best,
-        Vectors::Avx2 => yuree_vmla::Vectors::Avx2,
-        Vectors::Portable => yuree_vmla::Vectors::Portable,
-    });
+    let vmla = vmla.with_vectors(vectors(settings.vectors));
     let vmla = vmla.with_packing(std::mem::take(&mut settings.packing));
     let vmla = match settings.workers {
         Some(workers) => vmla.with_workers(workers),
@@ -26,6 +22,14 @@ pub fn driver<'s>(settings: &mut Settings<'s>) -> Box<dyn Driver + 's> {
         Some(recorder) => vmla.with_observer(recorder),
         None => vmla,
     })
+}
+
+pub fn vectors(flag: Vectors) -> yuree_vmla::Vectors {
+    match flag {
+        Vectors::Best => yuree_vmla::Vectors::Best,
+        Vectors::Avx2 => yuree_vmla::Vectors::Avx2,
+        Vectors::Portable => yuree_vmla::Vectors::Portable,
+    }
 }
 
 impl Observer for Recorder {

@@ -11,12 +11,16 @@ const HEADING: &str = "IREE's tools";
 #[derive(Args)]
 #[command(rename_all = "snake_case")]
 pub struct CompileFlags {
-    /// A .tflite, .onnx, .mlir or .mlirbc file
+    /// A .tflite, .onnx, .mlir or .mlirbc file, or a .vmfb to make a program of
     pub model: PathBuf,
 
-    /// Where to write the module (.vmfb), or - for standard output
+    /// Where to write the module (.vmfb) or the program (.vmla), or - for a module on standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+
+    /// The function that a program is to hold [default: the only one, or main]
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
 
     /// The drivers that can run the module, separated by commas: vmla, cpu, cuda, vulkan
     /// [default: vmla]

@@ -7,6 +7,7 @@ pub const OVERVIEW: &str = "Examples:
 
 pub const COMPILE: &str = "Examples:
   yuree compile model.tflite -o model.vmfb
+  yuree compile model.tflite -o model.vmla
   yuree compile model.onnx -o model.vmfb --driver=cpu,vulkan --shape=1x3x224x224
   yuree compile model.onnx -o model.vmfb --shape=sequence=128 --external_weights=model.irpa
   yuree compile model.tflite -o model.vmfb --target=cortex-m4 --static_kernels=kernels.o

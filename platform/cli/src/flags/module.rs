@@ -12,7 +12,7 @@ use crate::failure::Failure;
 #[derive(Args)]
 #[command(rename_all = "snake_case")]
 pub struct ModuleFlags {
-    /// A module (.vmfb), - for standard input, or a model to compile (.tflite, .onnx, .mlir)
+    /// A module (.vmfb), a program (.vmla), - for standard input, or a model to compile (.tflite, .onnx, .mlir)
     #[arg(value_name = "MODULE")]
     pub path: Option<PathBuf>,
 

@@ -13,7 +13,7 @@ pub struct VerifyFlags {
     /// A .tflite or .onnx file
     pub model: PathBuf,
 
-    /// Its module [default: compile one for --device]
+    /// Its module or program [default: compile one for --device]
     pub module: Option<PathBuf>,
 
     /// The signature to call [default: each]

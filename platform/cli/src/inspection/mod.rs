@@ -1,4 +1,4 @@
-//! What `yuree inspect` finds out about a module, and how it prints that.
+//! What `yuree inspect` finds out about a module or a program, and how it prints that.
 
 mod bytecode;
 mod constants;
@@ -6,9 +6,14 @@ mod declaration;
 mod disassembly;
 mod memory;
 mod probe;
+#[cfg(feature = "vmla")]
+mod program;
 mod rehearsal;
 mod report;
 mod setup;
+mod specs;
 
 pub use disassembly::disassemble;
+#[cfg(feature = "vmla")]
+pub use program::describe_program;
 pub use report::Report;

@@ -16,6 +16,8 @@ mod inspect;
 mod losses;
 #[cfg(all(feature = "vmla", feature = "cpu", target_arch = "x86_64", target_os = "linux"))]
 mod native;
+#[cfg(feature = "vmla")]
+mod programs;
 mod sandbox;
 #[cfg(feature = "vmla")]
 mod signatures;

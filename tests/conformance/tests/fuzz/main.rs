@@ -32,6 +32,11 @@ fn parameters() {
 }
 
 #[test]
+fn program() {
+    survives_damage(targets::PROGRAM, 3_000);
+}
+
+#[test]
 fn values() {
     survives_damage(targets::VALUES, 10_000);
 }

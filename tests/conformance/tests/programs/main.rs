@@ -20,3 +20,4 @@ mod oracle;
 mod signatures;
 mod state;
 mod stored_signatures;
+mod vmla_files;

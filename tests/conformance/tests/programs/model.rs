@@ -50,10 +50,18 @@ impl Model {
         [self.input.tensor().into()]
     }
 
-    /// Integers must match exactly, and floats within 1e-4.
+    pub fn input_bytes(&self) -> &[u8] {
+        self.input.tensor().bytes()
+    }
+
     #[track_caller]
     pub fn assert_right(&self, outputs: Outputs<'_>) {
-        let actual = outputs.tensor(outputs.len() - 1).unwrap();
+        self.assert_is_answer(outputs.tensor(outputs.len() - 1).unwrap());
+    }
+
+    /// Integers must match exactly, and floats within 1e-4.
+    #[track_caller]
+    pub fn assert_is_answer(&self, actual: Tensor<'_>) {
         assert!(actual.shape().dims().eq(self.expected.shape.iter().copied()));
         match &self.expected.elements {
             Elements::F32(expected) => assert_close(actual.as_slice().unwrap(), expected),

@@ -17,6 +17,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| match &*setting("YUREE_FUZZ_T
     "kernels" => kernels::TARGET,
     "module" => targets::MODULE,
     "parameters" => targets::PARAMETERS,
+    "program" => targets::PROGRAM,
     "values" => targets::VALUES,
     name => panic!("there is no target called {name}"),
 });

@@ -3,6 +3,7 @@
 pub mod call;
 mod inputs;
 mod parsers;
+mod program;
 pub mod seeds;
 
 use std::path::Path;
@@ -19,6 +20,7 @@ pub const CALL: Target = Target { check: call::check, seeds: seeds::programs };
 pub const ELF: Target = Target { check: parsers::elf, seeds: seeds::elf_files };
 pub const MODULE: Target = Target { check: parsers::module, seeds: seeds::modules };
 pub const PARAMETERS: Target = Target { check: parsers::parameters, seeds: seeds::parameters };
+pub const PROGRAM: Target = Target { check: program::check, seeds: seeds::vmla_files };
 pub const VALUES: Target = Target { check: parsers::values, seeds: seeds::values };
 
 /// Every error must be fit to show.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 use yuree_conformance::assembler::{assemble, assemble_with};
+use yuree_convolutions::{Case, MOST_BYTES};
 use yuree_core::Module;
 use yuree_std::{HostTensor, npy, npz};
 
@@ -52,6 +53,12 @@ pub fn written_programs() -> Vec<Vec<u8>> {
         false => assemble(source),
     };
     sources.map(with_kernels).into()
+}
+
+/// Every `.vmla` file that is checked in, and some of one convolution.
+pub fn vmla_files(checkout: &Path) -> Vec<Vec<u8>> {
+    let generated = (0..24).map(|seed| Case::new(seed).program(&mut [0; MOST_BYTES]).to_vec());
+    files(checkout, &["vmla"]).into_iter().chain(generated).collect()
 }
 
 pub fn elf_files(checkout: &Path) -> Vec<Vec<u8>> {

@@ -95,7 +95,7 @@ impl Simd for Portable {
     }
 
     cfg_if::cfg_if! {
-        if #[cfg(dsp)] {
+        if #[cfg(all(dsp, not(armv8m)))] {
             #[inline(always)]
             fn sub_i16(self, [mut a]: Words, [b]: Words) -> Words {
                 // SAFETY: the instruction works on registers alone.

@@ -22,6 +22,7 @@ impl<'s> Compute<'s> {
     #[inline(never)]
     pub fn apply(&self, op: Op) -> Result<(), Fault> {
         match op {
+            _ if !cfg!(feature = "f32") && op.encoding().0.is_some() => Err(Fault::Unsupported),
             // The library's root is assembly, which the compiler does not vectorise.
             Op::SqrtF32 | Op::RsqrtF32 if !cfg!(bare) => {
                 self.instructions.run(SquareRoot(self));

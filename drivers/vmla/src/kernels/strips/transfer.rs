@@ -214,11 +214,16 @@ pub fn gather(
     lanes: [Lanes<'_>; 2],
     count: usize,
 ) -> Result<(), Fault> {
-    with_load_types!(view.size, is_signed, gather_as(pass.checked.buffer(view), lanes, count))
+    with_load_types!(
+        view.size,
+        is_signed,
+        gather_as(pass.checked.buffer(view), view.base, lanes, count)
+    )
 }
 
 fn gather_as<T: Pod, L: Pod + From<T>>(
     source: Span<'_>,
+    base: i64,
     [indices, lanes]: [Lanes<'_>; 2],
     count: usize,
 ) -> Result<(), Fault> {
@@ -227,8 +232,8 @@ fn gather_as<T: Pod, L: Pod + From<T>>(
     for lane in 0..count {
         // SAFETY: this lane was checked, and so is its element.
         unsafe {
-            let index =
-                Some(indices.get(lane)).filter(|&it| it < length).ok_or(Fault::OutOfBounds)?;
+            let index = indices.get(lane).wrapping_add_signed(base);
+            let index = Some(index).filter(|&it| it < length).ok_or(Fault::OutOfBounds)?;
             lanes.set(lane, start.add(index as usize).read_unaligned().into());
         }
     }
@@ -246,7 +251,8 @@ pub fn scatter(
 ) -> Result<(), Fault> {
     let target = pass.checked.buffer(view);
     (0..count).try_for_each(|lane| {
-        let (index, bits) = (indices.get(lane) as u64, values.get(lane) as u64);
+        let index = indices.get(lane).wrapping_add(view.base) as u64;
+        let bits = values.get(lane) as u64;
         match (view.size, op) {
             (1, _) => target.set(index, bits as u8),
             (2, _) => target.set(index, bits as u16),

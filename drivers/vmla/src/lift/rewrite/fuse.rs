@@ -58,6 +58,8 @@ struct Fusion<'f> {
     dropped: u32,
     /// Whether the producer stores only to scratch.
     is_private: bool,
+    /// A bit for each of the consumer's buffers that is scratch.
+    scratch: u32,
 }
 
 impl<'f> Fusion<'f> {
@@ -94,6 +96,11 @@ impl<'f> Fusion<'f> {
             origins,
             dropped: 0,
             is_private: stores().all(is_scratch),
+            scratch: consumer
+                .views
+                .iter()
+                .filter(|it| is_scratch(it))
+                .fold(0, |all, it| all | 1 << it.buffer),
         };
         // A hazard must not go unchecked because its store has gone.
         for view in
@@ -167,7 +174,9 @@ impl<'f> Fusion<'f> {
         })?;
         // Through another binding, the consumer might have read what the producer stored.
         let later = |view: &View| match view.usage {
-            Usage::ReadFirst if !self.is_private => self.moved(1, &view.with_usage(Usage::Read)),
+            Usage::ReadFirst if !self.is_private && self.scratch >> view.buffer & 1 == 0 => {
+                self.moved(1, &view.with_usage(Usage::Read))
+            }
             _ => self.moved(1, view),
         };
         import(graph, self.consumer, &later, &mut |graph, _, step| {

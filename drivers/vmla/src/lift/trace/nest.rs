@@ -294,7 +294,7 @@ impl Tracer<'_, '_> {
     ) -> Result<u16, Obstacle> {
         let output = self.graph.views[usize::from(view)];
         require(is_injective(header, &output), Obstacle::COLLIDING_STORES)?;
-        (*self.is_reordered, self.graph.views[usize::from(view)].is_scanned) = (true, true);
+        self.graph.views[usize::from(view)].is_scanned = true;
         let store = Operation::Store { value, view };
         let Peel::Rest(_, first_output) = self.body.peel else {
             (header.sizes[dim], self.body.peel) = (1, Peel::Rest(dim, output));

@@ -1,7 +1,6 @@
 //! Gathers the facts about a module.
 
 mod print;
-mod specs;
 
 use yuree_core::{Error, Module, Spec};
 use yuree_std::HostValue;
@@ -53,7 +52,8 @@ impl<'m> Report<'m> {
             .then(|| Function::select(&module, flags.function.as_deref()))
             .transpose()?;
         let given = chosen.as_ref().filter(|_| has_inputs);
-        let given = given.map(|function| function.read_inputs(&flags.input)).transpose()?;
+        let given =
+            given.map(|function| function.interface().read_inputs(&flags.input)).transpose()?;
 
         let kernels = all.iter().rfind(|module| module.executable_formats().next().is_some());
         let (setups, mut obstacle) = setup::choose(flags, kernels);

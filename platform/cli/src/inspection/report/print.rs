@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use yuree_core::format::Import;
 
-use super::{Export, Need, Report, Setup, specs};
+use super::{Export, Need, Report, Setup};
 use crate::console;
+use crate::inspection::specs;
 
 const GROWS: &str = "(and more with each call: its state grows)";
 

@@ -6,7 +6,11 @@ use yuree_core::{Dim, Quantisation, Spec};
 /// A line for each of `specs` that says more than its type does.
 pub fn lines(role: &str, specs: &[Spec<'_>]) -> impl Iterator<Item = String> {
     let is_telling = |spec: &Spec<'_>| !spec.name.is_empty() || spec.quantisation.is_some();
-    specs.iter().enumerate().filter(move |(_, spec)| is_telling(spec)).map(move |(index, spec)| {
+    all_lines(role, specs).zip(specs).filter(move |(_, spec)| is_telling(spec)).map(|it| it.0)
+}
+
+pub fn all_lines(role: &str, specs: &[Spec<'_>]) -> impl Iterator<Item = String> {
+    specs.iter().enumerate().map(move |(index, spec)| {
         let mut line = format!("{role:6} {index}  {}", spec.name);
         if let Some(element) = spec.element {
             let dims = spec.dims().map(|dim| match dim {
@@ -14,7 +18,8 @@ pub fn lines(role: &str, specs: &[Spec<'_>]) -> impl Iterator<Item = String> {
                 Dim::Any => "?".into(),
                 Dim::Named(name) => name.into(),
             });
-            line += &format!(": {element}[{}]", Vec::from_iter(dims).join(", "));
+            let colon = if spec.name.is_empty() { "" } else { ": " };
+            line += &format!("{colon}{element}[{}]", Vec::from_iter(dims).join(", "));
         }
         if let Some(Quantisation { scale, zero_point }) = spec.quantisation {
             line += &format!(", scale {scale}, zero point {zero_point}");
