@@ -5,7 +5,8 @@ use std::{env, fs};
 
 fn main() {
     let (target, folder) = (env::var("TARGET").unwrap(), env::var("OUT_DIR").unwrap());
-    let map = format!("memory/{target}.x");
+    let variant = if env::var_os("CARGO_FEATURE_HELIUM").is_some() { "-helium" } else { "" };
+    let map = format!("memory/{target}{variant}.x");
     fs::copy(&map, Path::new(&folder).join("memory.x"))
         .unwrap_or_else(|error| panic!("cannot read the board's memory map, {map}: {error}"));
     println!("cargo::rerun-if-changed={map}");

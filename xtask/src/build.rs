@@ -1,6 +1,6 @@
 //! `cargo xtask build`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
@@ -41,6 +41,31 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     }
     files.iter().for_each(|file| println!("{}", file.display()));
     Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct YureeOption {
+    /// The `yuree` command to use [default: build it]
+    #[arg(long, value_name = "FILE")]
+    yuree: Option<PathBuf>,
+}
+
+impl YureeOption {
+    pub fn find(&self, workspace: &Workspace) -> Result<PathBuf> {
+        self.yuree.clone().map_or_else(|| compile_cli(workspace, &Drivers::all(), None), Ok)
+    }
+}
+
+/// Has `yuree` make a program of a module. Linking the lifter instead would slow every task's start.
+pub fn make_program(
+    yuree: &Path,
+    module: &Path,
+    function: Option<&str>,
+    program: &Path,
+) -> Result<()> {
+    let mut compile = std::process::Command::new(yuree);
+    compile.arg("compile").arg(module).arg("--output").arg(program);
+    compile.args(function.map(|name| format!("--function={name}"))).run()
 }
 
 /// Builds `yuree` for release, by default for this machine, and returns where cargo put it.

@@ -1,20 +1,21 @@
 //! `cargo xtask firmware`
 
+pub mod baseline;
 pub mod catalogue;
 pub mod image;
 pub mod qemu;
+mod slots;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use self::catalogue::FIRMWARE;
+use self::catalogue::{FIRMWARE, Payload};
 use self::image::Image;
 use self::qemu::Outcome;
-use crate::build::compile_cli;
-use crate::drivers::Drivers;
+use crate::build::YureeOption;
 use crate::models::ModelsOption;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -23,9 +24,6 @@ use crate::workspace::Workspace;
 pub struct Options {
     #[command(flatten)]
     selection: Selection,
-    /// The `yuree` whose memory figures are checked [default: build it]
-    #[arg(long, value_name = "FILE")]
-    yuree: Option<PathBuf>,
     /// Runs Clippy on the firmware instead
     #[arg(long)]
     lint: bool,
@@ -38,6 +36,8 @@ pub struct Selection {
     names: Vec<String>,
     #[command(flatten)]
     models: ModelsOption,
+    #[command(flatten)]
+    yuree: YureeOption,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +58,11 @@ impl Selection {
             if !(is_named || self.names.is_empty() && is_of_use) {
                 continue;
             }
-            match Image::make(workspace, firmware, &models, purpose == Purpose::Lint)? {
+            let image = match purpose {
+                Purpose::Lint => Image::make(workspace, firmware, &models, None)?,
+                _ => Image::make(workspace, firmware, &models, Some(&self.yuree))?,
+            };
+            match image {
                 Some(image) => images.push(image),
                 None => {
                     let reason = format!("the {name} firmware needs its model; give --models=DIR");
@@ -80,12 +84,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for image in &images {
         let firmware = image.firmware;
         println!("{} on {}, emulated", firmware.name, firmware.board.target);
-        let outcome = if firmware.modules.is_empty() && !firmware.has("native") {
-            let yuree = match &options.yuree {
-                Some(yuree) => yuree.clone(),
-                None => compile_cli(workspace, &Drivers::all(), None)?,
-            };
-            run_in_predicted_arena(image, &yuree)?
+        let outcome = if matches!(firmware.payload, Payload::Module(_)) && !firmware.has("native") {
+            run_in_predicted_arena(image, &options.selection.yuree.find(workspace)?)?
         } else {
             Outcome::of(image, None)?.ensure_passed(firmware.name)?
         };

@@ -40,6 +40,8 @@ enum Subject {
     Call,
     /// Generated valid kernels, compared between the engines
     Kernels,
+    /// Checking and running a .vmla program, with its checksum made to match
+    Program,
     /// .irpa, .safetensors and .gguf files
     Parameters,
     /// The ELF loader, which runs nothing here
@@ -51,7 +53,7 @@ enum Subject {
 impl Subject {
     fn longest_input(self) -> usize {
         match self {
-            Self::Module | Self::Call | Self::Elf => 32 << 10,
+            Self::Module | Self::Call | Self::Program | Self::Elf => 32 << 10,
             Self::Parameters => 4 << 10,
             Self::Values => 1 << 10,
             Self::Kernels => 6,

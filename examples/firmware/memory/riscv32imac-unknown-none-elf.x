@@ -11,3 +11,8 @@ REGION_ALIAS("REGION_DATA", RAM);
 REGION_ALIAS("REGION_BSS", RAM);
 REGION_ALIAS("REGION_HEAP", RAM);
 REGION_ALIAS("REGION_STACK", RAM);
+
+/* Flash that the emulator fills, as an update over the air would. */
+_program_slot = 0x80200000;
+_sample_slot = 0x80380000;
+_slots_end = 0x80500000;

@@ -4,4 +4,6 @@
 
 pub mod board;
 pub mod multiply;
+#[cfg(not(feature = "embassy"))]
 pub mod sample;
+pub mod tone;

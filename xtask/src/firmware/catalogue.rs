@@ -3,19 +3,56 @@
 const KIB: u64 = 1024;
 
 pub struct Board {
+    pub processor: &'static str,
     pub target: &'static str,
+    /// The firmware's features for the processor's optional instructions.
+    pub features: &'static [&'static str],
     /// The emulator and the flags that choose its machine.
     pub qemu: &'static [&'static str],
 }
 
-const CORTEX_M4: Board =
-    Board { target: "thumbv7em-none-eabihf", qemu: &["qemu-system-arm", "-M", "mps2-an386"] };
-const CORTEX_M0: Board =
-    Board { target: "thumbv6m-none-eabi", qemu: &["qemu-system-arm", "-M", "microbit"] };
+const CORTEX_M4: Board = Board {
+    processor: "Cortex-M4",
+    target: "thumbv7em-none-eabihf",
+    features: &[],
+    qemu: &["qemu-system-arm", "-M", "mps2-an386"],
+};
+const CORTEX_M33: Board = Board {
+    processor: "Cortex-M33",
+    target: "thumbv8m.main-none-eabihf",
+    features: &["dsp"],
+    qemu: &["qemu-system-arm", "-M", "mps2-an505"],
+};
+const CORTEX_M55: Board = Board {
+    processor: "Cortex-M55",
+    features: &["helium"],
+    qemu: &["qemu-system-arm", "-M", "mps3-an547"],
+    ..CORTEX_M33
+};
+const CORTEX_M0: Board = Board {
+    processor: "Cortex-M0",
+    target: "thumbv6m-none-eabi",
+    features: &[],
+    qemu: &["qemu-system-arm", "-M", "microbit"],
+};
 const RV32: Board = Board {
+    processor: "rv32imac",
     target: "riscv32imac-unknown-none-elf",
+    features: &[],
     qemu: &["qemu-system-riscv32", "-M", "virt", "-bios", "none"],
 };
+
+/// The model that a firmware is given.
+#[derive(Clone, Copy)]
+pub enum Payload {
+    None,
+    /// The module of this folder among `--models`, which is built in.
+    Module(&'static str),
+    /// Its program, which goes in a slot of flash.
+    Program(&'static str),
+    /// The program and the samples with this path in the checkout, less their extensions.
+    Stored(&'static str),
+}
 
 pub struct Firmware {
     pub name: &'static str,
@@ -25,8 +62,7 @@ pub struct Firmware {
     pub features: &'static [&'static str],
     /// As TOML.
     pub opt_level: &'static str,
-    /// The folder, among `--models`, of a model in its flash.
-    pub model: Option<&'static str>,
+    pub payload: Payload,
     /// The modules in its flash that are in the checkout.
     pub modules: &'static [&'static str],
     /// `None` for a test, whose size is of no interest.
@@ -39,15 +75,17 @@ impl Firmware {
     }
 }
 
-/// The most bytes that are allowed.
+/// The most that is allowed, in bytes but for the instructions of a call.
 pub struct Limits {
     pub flash: Option<u64>,
     pub arena: Option<u64>,
     pub stack: Option<u64>,
     pub ram: Option<u64>,
+    pub instructions: Option<u64>,
 }
 
-const UNLIMITED: Limits = Limits { flash: None, arena: None, stack: None, ram: None };
+const UNLIMITED: Limits =
+    Limits { flash: None, arena: None, stack: None, ram: None, instructions: None };
 const MULTIPLY: &str = "examples/firmware/fixtures/multiply.vmfb";
 const DIGITS: &str = "examples/digits/digits.vmfb";
 
@@ -60,13 +98,13 @@ const MINIMAL: Firmware = Firmware {
     board: CORTEX_M4,
     features: &[],
     opt_level: "'z'",
-    model: None,
+    payload: Payload::None,
     modules: &[MULTIPLY],
     limits: Some(Limits {
         flash: Some(64 * KIB),
         arena: Some(6 * KIB),
         stack: Some(4 * KIB),
-        ram: None,
+        ..UNLIMITED
     }),
 };
 
@@ -76,7 +114,7 @@ const KWS: Firmware = Firmware {
     board: CORTEX_M4,
     features: &["lifted"],
     opt_level: "'s'",
-    model: Some("kws_int8"),
+    payload: Payload::Module("kws_int8"),
     modules: &[],
     limits: Some(Limits { ram: Some(96 * KIB), ..UNLIMITED }),
 };
@@ -93,7 +131,74 @@ const LOADED: Firmware = Firmware {
 const UNALIGNED: Firmware =
     Firmware { name: "unaligned", program: "unaligned", limits: None, ..MINIMAL };
 
+/// In slices, a program's call may take at most this many instructions more in a hundred.
+pub const MOST_SLICING_PERCENT: u64 = 5;
+/// And on the Cortex-M4, each slice at most this many.
+pub const MOST_SLICE: u64 = 100_000;
+
+const ANY_PROGRAM: Firmware =
+    Firmware { program: "any_program", features: &[], payload: Payload::None, limits: None, ..KWS };
+
+/// One firmware runs all of these, on each board.
+const fn program(
+    name: &'static str,
+    model: &'static str,
+    board: Board,
+    [flash, ram, instructions]: [u64; 3],
+) -> Firmware {
+    let limits = Limits {
+        flash: Some(flash),
+        ram: Some(ram),
+        instructions: Some(instructions),
+        ..UNLIMITED
+    };
+    Firmware { name, board, payload: Payload::Program(model), limits: Some(limits), ..ANY_PROGRAM }
+}
+
+const fn convolutions(name: &'static str, board: Board) -> Firmware {
+    Firmware { name, board, program: "convolutions", features: &["convolutions"], ..ANY_PROGRAM }
+}
+
+const fn stored(name: &'static str, board: Board) -> Firmware {
+    Firmware {
+        name,
+        board,
+        payload: Payload::Stored("drivers/vmla/tests/version1/integers"),
+        ..ANY_PROGRAM
+    }
+}
+
 pub const FIRMWARE: &[Firmware] = &[
+    program("kws-m4", "kws_int8", CORTEX_M4, [24 * KIB, 11_000, 4_050_000]),
+    program("vww-m4", "vww_int8", CORTEX_M4, [24 * KIB, 39_000, 7_850_000]),
+    program("resnet8-m4", "resnet8_int8", CORTEX_M4, [24 * KIB, 36_500, 14_250_000]),
+    program("ad-m4", "ad_int8", CORTEX_M4, [24 * KIB, 2_000, 405_000]),
+    stored("stored-m4", CORTEX_M4),
+    convolutions("convolutions-m4", CORTEX_M4),
+    Firmware { name: "embassy", program: "embassy", features: &["embassy"], ..ANY_PROGRAM },
+    Firmware { name: "update", program: "update", ..ANY_PROGRAM },
+    Firmware {
+        features: &["f32"],
+        ..program("ad-f32-m4", "ad_f32", CORTEX_M4, [116 * KIB, 9_000, 1_170_000])
+    },
+    program("kws-m33", "kws_int8", CORTEX_M33, [24 * KIB, 11_000, 4_050_000]),
+    program("vww-m33", "vww_int8", CORTEX_M33, [24 * KIB, 39_000, 7_850_000]),
+    program("resnet8-m33", "resnet8_int8", CORTEX_M33, [24 * KIB, 36_500, 14_250_000]),
+    program("ad-m33", "ad_int8", CORTEX_M33, [24 * KIB, 2_000, 405_000]),
+    convolutions("convolutions-m33", CORTEX_M33),
+    program("kws-m55", "kws_int8", CORTEX_M55, [24 * KIB, 11_000, 1_800_000]),
+    program("vww-m55", "vww_int8", CORTEX_M55, [24 * KIB, 39_000, 4_250_000]),
+    program("resnet8-m55", "resnet8_int8", CORTEX_M55, [24 * KIB, 36_500, 3_600_000]),
+    program("ad-m55", "ad_int8", CORTEX_M55, [24 * KIB, 2_000, 62_000]),
+    convolutions("convolutions-m55", CORTEX_M55),
+    program("kws-rv32imac", "kws_int8", RV32, [32 * KIB, 11_000, 12_400_000]),
+    program("vww-rv32imac", "vww_int8", RV32, [32 * KIB, 39_000, 22_700_000]),
+    program("resnet8-rv32imac", "resnet8_int8", RV32, [32 * KIB, 36_500, 44_000_000]),
+    program("ad-rv32imac", "ad_int8", RV32, [32 * KIB, 2_000, 1_270_000]),
+    convolutions("convolutions-rv32", RV32),
+    program("kws-m0", "kws_int8", CORTEX_M0, [27 * KIB, 11_200, 27_800_000]),
+    stored("stored-m0", CORTEX_M0),
+    convolutions("convolutions-m0", CORTEX_M0),
     MINIMAL,
     KWS,
     Firmware { name: "kws-reference", features: &[], ..KWS },
@@ -110,7 +215,7 @@ pub const FIRMWARE: &[Firmware] = &[
         name: "hello-m0",
         program: "sine",
         board: CORTEX_M0,
-        model: Some("hello_world_int8"),
+        payload: Payload::Module("hello_world_int8"),
         modules: &[],
         limits: Some(Limits { ram: Some(16 * KIB), ..UNLIMITED }),
         ..MINIMAL

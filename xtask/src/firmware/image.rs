@@ -10,7 +10,9 @@ use object::read::elf::{ElfFile32, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 use yuree_compile::Backend;
 
-use super::catalogue::Firmware;
+use super::catalogue::{Firmware, Payload};
+use super::slots::Slots;
+use crate::build::YureeOption;
 use crate::cross::Target;
 use crate::iree::Tools;
 use crate::process::Run;
@@ -22,32 +24,40 @@ pub struct Image {
     pub path: PathBuf,
     /// The modules that it holds.
     pub modules: Vec<PathBuf>,
+    /// The program and the samples that the emulator puts in its slots.
+    pub slots: Option<Slots>,
 }
 
 /// Bytes that are known without running the firmware.
 pub struct Footprint {
-    /// Without the modules.
+    /// Without the modules or the program.
     pub flash: u64,
-    pub modules: u64,
+    pub model: u64,
     /// RAM in statics other than the arena.
     pub statics: u64,
 }
 
 impl Image {
-    /// Builds the firmware, or only lints it. `None` if its model is not among `models`.
+    /// Builds the firmware, or with no `yuree` only lints it. `None` if its model is not among `models`.
     pub fn make(
         workspace: &Workspace,
         firmware: &'static Firmware,
         models: &[PathBuf],
-        lint: bool,
+        yuree: Option<&YureeOption>,
     ) -> Result<Option<Self>> {
+        let lint = yuree.is_none();
         let mut cargo = cargo(workspace, firmware, if lint { "clippy" } else { "build" })?;
         let mut modules =
             Vec::from_iter(firmware.modules.iter().map(|it| workspace.root().join(it)));
-        if let Some(name) = firmware.model {
-            let Some(source) = models.iter().find(|folder| folder.ends_with(name)) else {
-                return Ok(None);
-            };
+        let find = |name: &str| models.iter().find(|folder| folder.ends_with(name));
+        let (folder, mut slots) = (workspace.target("firmware"), None);
+        if let (Payload::Program(name), Some(yuree)) = (firmware.payload, yuree) {
+            let Some(source) = find(name) else { return Ok(None) };
+            slots = Some(Slots::of_model(workspace, source, &yuree.find(workspace)?, &folder)?);
+        } else if let Payload::Stored(stem) = firmware.payload {
+            slots = Some(Slots::stored(&workspace.root().join(stem)));
+        } else if let Payload::Module(name) = firmware.payload {
+            let Some(source) = find(name) else { return Ok(None) };
             let (tools, model) = (Tools::install(workspace)?, source.join(models::SOURCE));
             let module = if firmware.has("native") {
                 let folder = static_kernels::compile(workspace, &tools, &model, "cortex-m4")?;
@@ -59,7 +69,6 @@ impl Image {
             embed(&mut cargo, &module, source)?;
             modules.push(module);
         }
-        let folder = workspace.target("firmware");
         let path = folder.join(firmware.name).with_extension("elf");
         if lint {
             cargo.args(["--", "--deny=warnings"]).run()?;
@@ -70,7 +79,22 @@ impl Image {
                 &path,
             )?;
         }
-        Ok(Some(Self { firmware, path, modules }))
+        Ok(Some(Self { firmware, path, modules, slots }))
+    }
+
+    /// The emulator's flags that fill the slots.
+    pub fn loaders(&self) -> Result<Vec<String>> {
+        let Some(Slots { program, samples, .. }) = &self.slots else { return Ok(Vec::new()) };
+        let bytes = fs::read(&self.path)?;
+        let file = ElfFile32::<LittleEndian>::parse(&*bytes)?;
+        let loader = |(symbol, path): (&str, &PathBuf)| {
+            let address = file.symbol_by_name(symbol).context("the board has no slots")?.address();
+            // QEMU reads a doubled comma as one that belongs to the name.
+            let path = path.display().to_string().replace(',', ",,");
+            Ok(["-device".into(), format!("loader,force-raw=on,addr={address},file={path}")])
+        };
+        let loaders = [("_program_slot", program), ("_sample_slot", samples)].map(loader);
+        Ok(loaders.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn footprint(&self) -> Result<Footprint> {
@@ -92,7 +116,9 @@ impl Image {
         let arena = arena.context("the firmware has no static called ARENA")?.size() - 64;
         let modules = self.modules.iter().map(|module| Ok(fs::metadata(module)?.len()));
         let modules = modules.sum::<Result<u64>>()?;
-        Ok(Footprint { flash: flash - modules, modules, statics: ram - arena })
+        let program = self.slots.iter().map(|it| Ok(fs::metadata(&it.program)?.len()));
+        let model = modules + program.sum::<Result<u64>>()?;
+        Ok(Footprint { flash: flash - modules, model, statics: ram - arena })
     }
 }
 
@@ -101,7 +127,10 @@ fn cargo(workspace: &Workspace, firmware: &Firmware, subcommand: &str) -> Result
     cargo
         .current_dir(workspace.root().join("examples/firmware"))
         .args(["--quiet", "--release", "--bin", firmware.program])
-        .arg(format!("--features={}", firmware.features.join(",")))
+        .arg(format!(
+            "--features={}",
+            [firmware.features, firmware.board.features].concat().join(",")
+        ))
         .arg(format!("--config=profile.release.opt-level={}", firmware.opt_level))
         .arg("--target-dir")
         .arg(workspace.target("firmware"));

@@ -29,6 +29,7 @@ impl Outcome {
             // One instruction is one nanosecond of the board's time, so that runs repeat exactly.
             .args(["-icount", "shift=0", "-display", "none", "-serial", "none", "-monitor", "none"])
             .args(["-semihosting-config", &format!("enable=on,target=native,arg={argument}")])
+            .args(image.loaders()?)
             .arg("-kernel")
             .arg(&image.path)
             .stdin(Stdio::null())

@@ -6,8 +6,13 @@ use core::sync::atomic::Ordering::Relaxed;
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
 use cortex_m_rt::exception;
 
-/// The Cortex-M4 board's clock, or the Cortex-M0 board's.
-const MEGAHERTZ: u64 = if cfg!(target_has_atomic = "8") { 25 } else { 16 };
+/// The clock of the Cortex-M55, M33, M4 or M0 board.
+const MEGAHERTZ: u64 = cfg_select! {
+    feature = "helium" => 32,
+    feature = "dsp" => 20,
+    target_has_atomic = "8" => 25,
+    _ => 16,
+};
 const PERIOD: u32 = 1 << 24;
 
 static PERIODS: AtomicU32 = AtomicU32::new(0);
@@ -30,7 +35,9 @@ pub fn nanoseconds() -> u64 {
         // The counter runs down, and interrupts as it reaches zero.
         let ticks = (PERIOD - SYST::get_current()) % PERIOD;
         if periods == PERIODS.load(Relaxed) {
-            return (u64::from(periods) * u64::from(PERIOD) + u64::from(ticks)) * 1000 / MEGAHERTZ;
+            let ticks = u64::from(periods) * u64::from(PERIOD) + u64::from(ticks);
+            // In this order there is no long division to link.
+            return ticks * (4000 / MEGAHERTZ) / 4;
         }
     }
 }

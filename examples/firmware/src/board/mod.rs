@@ -1,8 +1,12 @@
 //! Starting, logging and stopping on QEMU's boards. A real board replaces this folder.
 
+// Embassy has a clock of its own, which takes the same timer.
+#[cfg(not(feature = "embassy"))]
 #[cfg_attr(target_arch = "arm", path = "clock_arm.rs")]
 #[cfg_attr(target_arch = "riscv32", path = "clock_riscv.rs")]
 pub mod clock;
+pub mod flash;
+pub mod slots;
 mod stack;
 
 #[cfg(target_arch = "arm")]
@@ -11,13 +15,18 @@ use defmt_semihosting as _;
 #[cfg(target_arch = "riscv32")]
 pub use riscv_rt::entry;
 use semihosting::process::exit;
-use yuree_core::{Error, Runtime};
+use yuree_core::Runtime;
 
 /// Runs `program`, which says whether its answers were right, and stops the emulator.
-pub fn run(program: fn() -> Result<bool, Error>) -> ! {
+pub fn run<E: defmt::Format>(program: fn() -> Result<bool, E>) -> ! {
     stack::paint();
     let outcome = program();
     defmt::info!("stack: {=usize} bytes", stack::peak());
+    stop(outcome)
+}
+
+/// Stops the emulator, which fails unless the answers were right.
+pub fn stop<E: defmt::Format>(outcome: Result<bool, E>) -> ! {
     match outcome {
         Ok(true) => exit(0),
         Ok(false) => defmt::error!("the answer is wrong"),
@@ -47,7 +56,7 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     exit(1)
 }
 
-/// Both Arm boards have 32 interrupts, of which none is enabled.
+/// No interrupt is enabled.
 #[cfg(target_arch = "arm")]
 // SAFETY: cortex-m-rt leaves this name and this section to the chip's support crate.
 #[unsafe(export_name = "__INTERRUPTS")]
