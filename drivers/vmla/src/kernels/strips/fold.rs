@@ -84,7 +84,11 @@ impl Fold<'_> {
 
     #[inline(never)]
     pub fn select(&self, choice: Choice, labels: Option<Labels<'_>>) {
+        let is_pool = !cfg!(bare) && !self.folds_rows && choice.second_wins == Relation::Less.bit();
         match choice.numbers {
+            Ordered::F32 if is_pool => {
+                self.with(None, Order::Given, |a: f32, b| if a < b { b } else { a })
+            }
             Ordered::F64 if cfg!(feature = "f64") => self.select_as::<f64>(choice, labels),
             Ordered::I32 => self.select_as::<i32>(choice, labels),
             Ordered::U32 => self.select_as::<u32>(choice, labels),
@@ -261,17 +265,17 @@ impl<T: Pod + PartialOrd> Selection<'_, T> {
     #[inline(always)]
     unsafe fn extreme(&self, first: usize, count: usize) -> Option<T> {
         let is_nan = |number: T| number.partial_cmp(&number).is_none();
-        let mut nans = [u32::from(is_nan(self.key)); CHUNK];
         // SAFETY: the caller's promise.
         unsafe {
-            for lane in (first..first + count).step_by(CHUNK) {
-                let values: [T; CHUNK] = self.terms.chunk(lane);
-                nans = array_of(
-                    #[inline(always)]
-                    |it| nans[it] | u32::from(is_nan(values[it])),
-                );
-            }
-            (nans.iter().fold(0, |any, it| any | it) == 0).then_some(())?;
+            // The compiler vectorises a test that gives flags along the wrong axis.
+            let any_nan = reduce(
+                self.terms,
+                first,
+                count,
+                #[inline(always)]
+                |a, b| if is_nan(b) { b } else { a },
+            );
+            (!is_nan(any_nan) && !is_nan(self.key)).then_some(())?;
             Some(match self.choice.is_maximum()? {
                 true => reduce(
                     self.terms,
