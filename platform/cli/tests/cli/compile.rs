@@ -110,7 +110,7 @@ fn an_unsupported_operation_is_named_and_the_old_module_stays() {
     let Some((tflite, onnx)) = tflite_models().zip(onnx_models()) else { return };
     tflite.write("typo.mlir", "func.func @f() {\n  arith.juggle\n}");
     for (folder, model, name) in [
-        (&tflite, "custom.tflite", "the custom operator Juggle is not supported"),
+        (&tflite, "custom.tflite", "Juggle (custom) is not supported"),
         (&tflite, "diagonal.tflite", "MATRIX_DIAG is not supported"),
         (&tflite, "misfit.tflite", "ADD (operator 1): shape mismatch"),
         (&onnx, "custom.onnx", "support onnx.Juggle"),

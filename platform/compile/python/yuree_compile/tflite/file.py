@@ -53,7 +53,7 @@ class Tensor:
 @dataclass(frozen=True)
 class Operator:
     name: str
-    """That of a builtin one, or `the custom operator NAME`."""
+    """That of a builtin one, or `NAME (custom)`."""
     inputs: list[Tensor | None]
     outputs: list[Tensor]
     options: SimpleNamespace
@@ -85,7 +85,7 @@ def operator_name(table: Table) -> str:
     # Codes past 127 have a field of their own.
     code = max(table.number(0, "B"), table.number(3, "i"))
     name = schema.OPERATORS[code] if code < len(schema.OPERATORS) else f"the operator {code}"
-    return f"the custom operator {table.text(1)}" if name == "CUSTOM" else name
+    return f"{table.text(1)} (custom)" if name == "CUSTOM" else name
 
 
 def buffer(table: Table) -> Array:

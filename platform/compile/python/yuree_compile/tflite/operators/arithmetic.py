@@ -94,8 +94,11 @@ def aligned(x: Scalar, tensor: Value, bits: int, real: float) -> Scalar:
     x = centred(x, tensor)
     if factor == 2**30 and shift - 30 <= bits:
         return x << (bits - (shift - 30))
-    # After a plain shift the compiler would know the sign, and respell what follows.
-    return fixed_point.rescale(fixed_point.rescale_once(x, 2**30, 30 - bits), factor, shift)
+    if shift > 31 and tensor.zero_point == np.iinfo(tensor.dtype).min:
+        # Knowing the sign, the compiler would respell `rescale` as what vmla does in 64 bits.
+        product = fixed_point.rescale_once(x, factor, 31 - bits)
+        return (product + (1 << (shift - 32))) >> (shift - 31)
+    return fixed_point.rescale(x << bits, factor, shift)
 
 
 def add(node: Node, *terms: Scalar) -> Scalar:
