@@ -39,6 +39,7 @@ fn port(port: &Port) -> Value {
     json!({
         "name": port.name,
         "dims": Vec::from_iter(dims),
+        "has_rank": port.has_rank,
         "element": port.element.map(|element| element.to_string().replace("si", "i")),
         "quantisation": port.quantisation.filter(|(scale, _)| scale.is_finite()),
     })

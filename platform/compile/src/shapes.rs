@@ -163,6 +163,7 @@ impl Shapes {
         let mut function = function.clone();
         for (input, dims) in function.inputs.iter_mut().zip(&self.0[index]) {
             input.dims.resize(dims.len(), Dimension::Dynamic(String::new()));
+            input.has_rank = true;
         }
         let mut labelled = HashMap::new();
         let dims = function.inputs.iter_mut().flat_map(|input| &mut input.dims);

@@ -70,6 +70,10 @@ ONNX_GRAPHS = {
         pads = Constant<value = int64[2] {1, 2}>()
         y = Pad<mode = "wrap">(x, pads)
     }""",
+    "mirror": """(float[1, 1, 4] x) => (float[1, 1, 9] y) {
+        pads = Constant<value = int64[6] {0, 0, 3, 0, 0, 2}>()
+        y = Pad<mode = "reflect">(x, pads)
+    }""",
     "flat": "(float[2] x) => (float scale) { steps, scale, zero = DynamicQuantizeLinear(x) }",
     "hamming": "(int32 size) => (float[2] y) { y = HammingWindow<alpha = 2.0, beta = 0.0>(size) }",
     "lrn": """(float[1, 1, 1, 1] x) => (float[1, 1, 1, 1] y) {

@@ -46,7 +46,9 @@ GRAPHS = {
     "tokens": """(int64[1, length] ids) => (float[1, length, 64] y) {
         a = Gather(w_2_64, ids)
         b = MatMul(a, w_64_1024)
-        c = Erf(b)
+        root = Constant<value = float {1.4142135}>()
+        scaled = Div(b, root)
+        c = Erf(scaled)
         y = MatMul(c, w_1024_64)
     }""",
     "merged": """(int64[1, length] ids, float[1, past, 64] cache, bool[1] uses_cache)
@@ -57,7 +59,10 @@ GRAPHS = {
                 keys = Concat<axis = 1>(cache, x)
                 turned = Transpose<perm = [0, 2, 1]>(keys)
                 scores = MatMul(x, turned)
-                shares = Softmax(scores)
+                eight = Constant<value = float {8}>()
+                scaled = Div(scores, eight)
+                masked = Add(scaled, w_1)
+                shares = Softmax(masked)
                 mixed = MatMul(shares, keys)
                 columns = Transpose(w_2048_64)
                 logits = MatMul(mixed, columns)
@@ -90,8 +95,9 @@ GRAPHS = {
         b = RotaryEmbedding(a, w_1_3_4, w_1_3_4)
         y = Attention<is_causal = 1>(b, x, a)
     }""",
-    "unnamed": """(float[?, ?] a, float[] b) => (float[] y) {
+    "unnamed": """(float[?, ?] a, float[] b) => (float[] y, float[] same) {
         y = MatMul(a, b)
+        same = Identity(a)
     }""",
     "halves": """(float16[batch, 8] x) => (float16[batch, 4] y) {
         weights = Cast<to = 10>(w_8_4)

@@ -17,6 +17,7 @@ class Port:
     """A dynamic size is its name, which may be empty."""
     element: str | None
     quantisation: tuple[float, int] | None
+    has_rank: bool = True
 
     @property
     def is_unsigned(self) -> bool:

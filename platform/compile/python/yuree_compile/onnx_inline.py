@@ -97,7 +97,7 @@ class Kernel:
         """Makes an argument of a value of the graph, or of a constant."""
         value = self.node.graph.value(source)
         if not value.has_rank:
-            raise self.node.refusal("of a tensor of unknown rank", "fix the sizes with --shape")
+            raise self.node.unknown_rank()
         if value not in self.arguments:
             sizes = tuple("?" if it is None else it for it in value.shape)
             tensor = Tensor(self.fresh(), sizes, element_of(value.dtype))

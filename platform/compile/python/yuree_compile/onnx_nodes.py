@@ -167,6 +167,12 @@ class Node:
     def refusal(self, which: str, way_out: str = "export the model without it") -> Refusal:
         return Refusal(f"IREE compiles ONNX's {self.operator} {which} wrongly\n{way_out}")
 
+    def unknown_rank(self) -> Refusal:
+        return Refusal(
+            f"the rank of an operand of ONNX's {self.operator} depends on the inputs' values\n"
+            "export the model with constant axes and shapes"
+        )
+
     def add(self, operator: str, *operands: "Value | Array | np.generic", **options: Any) -> Value:  # noqa: ANN401
         """Puts a node with one result before this one."""
         from onnx import helper

@@ -58,7 +58,7 @@ def exported_type(result: ir.Value) -> ir.Type | None:
 def as_compiled(port: Port, tensor: ir.Type | None) -> Port:
     """The compiler knows more sizes than the model states, and its flags can change types."""
     if tensor is None or port.element is None:
-        return port
+        return port if port.has_rank else replace(port, element=None)
     stated = port.dims if len(port.dims) == tensor.rank else [""] * tensor.rank
     dims = [
         stated[axis] if tensor.is_dynamic_dim(axis) else size

@@ -31,6 +31,13 @@ fn a_pad_may_wrap_around() {
 }
 
 #[test]
+fn a_pad_may_mirror_a_sequence() {
+    let Some(source) = model("mirror.onnx") else { return };
+    let mirrored = tensor("1x1x9xf32", [4, 3, 2, 1, 2, 3, 4, 3, 2]);
+    assert_gives(&source, VMLA, &[tensor("1x1x4xf32", 1..5)], &[mirrored]);
+}
+
+#[test]
 fn a_determinant_may_have_a_zero_on_the_diagonal() {
     let Some(source) = model("determinant.onnx") else { return };
     assert_mends("determinant", &source, VMLA, &[tensor("2x2xf32", 0..4)], &[tensor("f32", [-2])]);

@@ -10,6 +10,7 @@ from .integers import drop_round_trip, rescale
 from .layout import normalise_batch, sink_transpose
 from .pools import pool, pool_globally
 from .products import multiply, multiply_integers
+from .reciprocals import multiply_instead
 from .recurrent import recur
 from .softmax import softmax
 
@@ -17,6 +18,7 @@ RULES: dict[str, list[Rule]] = {
     "AveragePool": [pool],
     "BatchNormalization": [normalise_batch],
     "Conv": [convolve],
+    "Erf": [multiply_instead],
     "Gemm": [multiply],
     "GlobalAveragePool": [pool_globally],
     "GRU": [recur],
@@ -26,7 +28,7 @@ RULES: dict[str, list[Rule]] = {
     "MaxPool": [pool],
     "QuantizeLinear": [drop_round_trip, rescale],
     "RNN": [recur],
-    "Softmax": [softmax],
+    "Softmax": [multiply_instead, softmax],
 }
 
 

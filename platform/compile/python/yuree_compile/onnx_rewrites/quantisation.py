@@ -26,7 +26,7 @@ def spread(node: Node, operand: int) -> Value:
     if value.shape in ([], [1]):
         return node.add("Reshape", value, np.zeros(0, np.int64)) if value.rank else value
     if not rank:
-        raise node.refusal("of a tensor of unknown rank", "fix the sizes with --shape")
+        raise node.unknown_rank()
     axis = node.attribute("axis", 1) % rank
     if block := node.attribute("block_size"):
         (size,) = node.fixed_shape(0, slice(axis, axis + 1))
