@@ -18,7 +18,9 @@ pub fn inspect(flags: &InspectFlags) -> Result<(), Failure> {
         crate::inspection::describe_program(program, &file, flags, &mut out)?;
         return Ok(out.flush()?);
     }
-    if flags.disassemble {
+    if flags.svg.is_some() {
+        return Err(Failure::Usage("only a program has a memory plan to draw: make one with `yuree compile MODEL -o FILE.vmla`".into()));
+    } else if flags.disassemble {
         return file.in_load_order().try_for_each(|file| {
             let defect = disassemble(&file.parse()?, &mut out)?;
             out.flush()?;

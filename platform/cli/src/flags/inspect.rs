@@ -32,6 +32,10 @@ pub struct InspectFlags {
     #[arg(long)]
     pub json: bool,
 
+    /// Draw a program's memory plan into this file too
+    #[arg(long, value_name = "FILE.svg")]
+    pub svg: Option<std::path::PathBuf>,
+
     /// Print the bytecode of the module and of its kernels, and run nothing
     #[arg(long, conflicts_with_all = ["json", "function", "input"])]
     pub disassemble: bool,

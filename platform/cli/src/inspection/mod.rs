@@ -5,6 +5,8 @@ mod constants;
 mod declaration;
 mod disassembly;
 mod memory;
+#[cfg(feature = "vmla")]
+mod memory_plan;
 mod probe;
 #[cfg(feature = "vmla")]
 mod program;

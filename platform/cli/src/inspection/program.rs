@@ -6,12 +6,14 @@ use std::ops::Range;
 use serde_json::{Value, json};
 use yuree_vmla::{LayerSummary, Program};
 
-use super::specs;
+use super::{memory_plan, specs};
 use crate::console::printable;
-use crate::failure::Failure;
+use crate::failure::{Context, Failure};
 use crate::flags::{InspectFlags, RuntimeFlags};
 use crate::module_file::ModuleFile;
+use crate::output_file;
 use crate::program::{interface, with_model};
+use crate::result_files::check_place;
 
 pub fn describe_program(
     program: Program<'_>,
@@ -30,6 +32,12 @@ pub fn describe_program(
         ..RuntimeFlags::default()
     };
     with_model(program, file, &runtime, None, |_| Ok(()))?;
+    if let Some(path) = &flags.svg {
+        check_place(path, &file.paths())?;
+        let picture = memory_plan::draw(program)?;
+        output_file::replace_with(path, picture.as_bytes())
+            .context(format_args!("cannot write {}", path.display()))?;
+    }
     Ok(if flags.json { writeln!(out, "{}", json(program)) } else { print(program, out) }?)
 }
 

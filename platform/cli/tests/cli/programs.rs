@@ -75,3 +75,15 @@ fn mistakes_are_named() {
     }
     assert!(!folder.path("other.vmla").exists());
 }
+
+#[test]
+fn the_memory_plan_is_drawn_with_its_inputs_and_results() {
+    let folder = folder();
+    folder.yuree("inspect digits.vmla --svg=plan.svg").reports(0, &[]);
+    let picture = String::from_utf8(folder.read("plan.svg")).unwrap();
+    for title in ["input of 256 bytes", "result of 4 bytes", "result of 40 bytes"] {
+        assert!(picture.contains(title), "no `{title}` in {picture}");
+    }
+    folder.yuree("inspect digits.vmla --svg=digits.vmla").reports(2, &["choose another name"]);
+    folder.yuree("inspect digits.vmfb --svg=plan.svg").reports(2, &["only a program"]);
+}
