@@ -4,7 +4,6 @@
 #include "model.h"
 
 static char arena[MODEL_ARENA_BYTES];
-static char features[1024];
 
 static yuree_status print_scores(yuree_runtime *runtime) {
   yuree_status status;
@@ -15,12 +14,17 @@ static yuree_status print_scores(yuree_runtime *runtime) {
       (status = yuree_output_spec(runtime, NULL, 0, &output))) {
     return status;
   }
-  if (input.value.byte_length > sizeof features) return YUREE_OUT_OF_MEMORY;
+
+  // A program's input is written straight into the arena. A module reads it from a buffer of ours.
+  void *features = NULL;
+  status = yuree_input_buffer(runtime, 0, &features);
+  char own[status ? input.value.byte_length : 1];
+  if (status) features = own;
 
   size_t width = input.value.byte_length / input.element_count;
   for (size_t at = 0; at < input.element_count; at++) {
     float real = (float)at / input.element_count;
-    if ((status = yuree_quantise(&input, &real, 1, features + at * width))) return status;
+    if ((status = yuree_quantise(&input, &real, 1, (char *)features + at * width))) return status;
   }
   input.value.data = features;
 

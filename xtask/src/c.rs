@@ -79,8 +79,9 @@ pub fn test(workspace: &Workspace, drivers: &Drivers) -> Result<()> {
 fn lint(workspace: &Workspace) -> Result<()> {
     for target in LINTED_TARGETS.map(Target::named).into_iter().chain([Target::host()]) {
         let target = target?;
-        for drivers in [Drivers::all().on(&target)?, "".parse().map_err(anyhow::Error::msg)?] {
-            let library = Library { target: &target, drivers: &drivers, without: &[] };
+        let (all, none) = (Drivers::all().on(&target)?, "".parse().map_err(anyhow::Error::msg)?);
+        for (drivers, without) in [(&all, &[][..]), (&none, &[]), (&all, &["modules".into()])] {
+            let library = Library { target: &target, drivers, without };
             library.cargo(workspace, "clippy")?.args(["--quiet", "--", "--deny=warnings"]).run()?;
         }
     }

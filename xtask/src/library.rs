@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
 use crate::build::{product, products};
@@ -20,8 +20,20 @@ pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 const TEMPLATES: &str = "platform/c/package";
 
 /// The features that are on unless they are asked away.
-pub const OPTIONAL: [&str; 7] =
-    ["f64", "hash", "inline", "lifted", "messages", "microkernels", "older-compilers"];
+pub const OPTIONAL: [&str; 10] = [
+    "f32",
+    "f64",
+    "general",
+    "hash",
+    "inline",
+    "lifted",
+    "messages",
+    "microkernels",
+    "modules",
+    "older-compilers",
+];
+/// Those that are left out with `modules`. Hosts keep `lifted`, which packs a program's weights.
+const FOR_MODULES: [&str; 4] = ["hash", "inline", "microkernels", "older-compilers"];
 
 pub struct Library<'a> {
     pub target: &'a Target,
@@ -111,6 +123,16 @@ impl Library<'_> {
     pub fn cargo(&self, workspace: &Workspace, subcommand: &str) -> Result<Command> {
         let mut features = Vec::from_iter(self.drivers.names());
         features.extend(OPTIONAL.iter().filter(|&it| !self.without.iter().any(|left| left == it)));
+        if !features.contains(&"modules") {
+            ensure!(
+                self.drivers.contains("vmla"),
+                "with no modules, --drivers needs vmla to run programs"
+            );
+            let is_bare = !(self.target.is_hosted() || self.target.is_wasm());
+            features.retain(|it| OPTIONAL.contains(it) && !FOR_MODULES.contains(it));
+            features.retain(|&it| !(is_bare && it == "lifted"));
+            features.push("vmla");
+        }
         if self.target.is_hosted() {
             features.push("std");
         }

@@ -36,6 +36,8 @@ pub struct Options {
 enum Check {
     /// The docs' programs, on the packaged crates
     Crates,
+    /// A firmware crate whose build script compiles its model, under QEMU
+    Firmware,
     /// The Python package and its tests, from a wheel
     Wheel,
     /// The Python package, from a git URL
@@ -56,6 +58,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let outside = outside.path();
         match check {
             Check::Crates => crates::check(workspace, options.git.as_deref(), outside),
+            Check::Firmware => crates::check_firmware(&user, outside),
             Check::Wheel => python::check_wheel(&user, outside),
             Check::PipGit => python::check_git(&user, options.git.as_deref(), outside),
             Check::Npm => npm::check(&user, outside),

@@ -116,7 +116,7 @@ typedef struct {
 // No module is loaded, or a call is paused, or none is.
 #define YUREE_WRONG_STATE 3
 
-// The bytes are no module, or a damaged one.
+// The bytes are no module or program, or a damaged one.
 #define YUREE_BAD_MODULE 4
 
 // The module needs a version, a feature, an import or a device that this runtime lacks.
@@ -200,9 +200,10 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
-// Verifies the module in the `size` bytes at `module`, and runs its initialiser. It replaces the
-// one before, which stays loaded if these bytes are not a whole module. They are used in place,
-// so keep them unchanged for as long as it is loaded.
+// Verifies the `.vmfb` module or `.vmla` program in the `size` bytes at `module`, and runs its
+// initialiser. It replaces the one before, which stays loaded if these bytes are not a whole file.
+// They are used in place, so keep them unchanged for as long as it is loaded. A program needs no
+// device. Loading the same bytes again puts the state back.
 yuree_status yuree_load(yuree_runtime *runtime, const void *module, size_t size);
 
 // As `yuree_load`, but leaves the initialiser to `yuree_run` or `yuree_finish`.
@@ -226,6 +227,11 @@ yuree_status yuree_start(yuree_runtime *runtime,
                          const yuree_value *inputs,
                          size_t input_count);
 
+// Gives the place in the arena of one of a program's inputs, and ends the last call's results. An
+// input that is written there, with `data` pointing to it, is not copied. A call uses its inputs
+// up, so ask again before each. With a module this gives `YUREE_UNSUPPORTED`.
+yuree_status yuree_input_buffer(yuree_runtime *runtime, size_t index, void **buffer);
+
 // Runs the call in progress for about `fuel` instructions, inside kernels too. Gives `YUREE_OK`
 // once it is done, and `YUREE_PAUSED` before that. Where it pauses does not change its results.
 yuree_status yuree_run(yuree_runtime *runtime, uint64_t fuel);
@@ -233,7 +239,8 @@ yuree_status yuree_run(yuree_runtime *runtime, uint64_t fuel);
 // Runs the call in progress to its end, or ends it with `YUREE_OUT_OF_FUEL` once `fuel` is spent.
 yuree_status yuree_finish(yuree_runtime *runtime, uint64_t fuel);
 
-// Abandons the call in progress, if there is one, and frees all that it held.
+// Abandons the call in progress, if there is one, and frees all that it held. A program that was
+// paused, or that spent its fuel, goes back to its first state.
 void yuree_cancel(yuree_runtime *runtime);
 
 // How many results the call that has just finished gave.
@@ -248,7 +255,7 @@ yuree_status yuree_add_vmla(yuree_runtime *runtime, yuree_engine engine);
 
 // As `yuree_add_vmla` with the fastest engine, and lends it `size` bytes outside the arena, at any
 // alignment, until `yuree_destroy`. They only buy speed: weights are packed there once, not in each
-// call. Three times the module's size, and 256 KiB more, is enough for nearly any model.
+// call, for programs too. `yuree_packing_bytes` is enough.
 yuree_status yuree_add_vmla_with_packing(yuree_runtime *runtime, void *memory, size_t size);
 
 // Adds a device that runs `llvm-cpu` kernels which are linked into the program. The array must
@@ -268,7 +275,8 @@ yuree_status yuree_add_cuda(yuree_runtime *runtime, size_t index);
 yuree_status yuree_add_vulkan(yuree_runtime *runtime, size_t index);
 
 // Spreads large kernels over `count` threads, of which the caller's is one. Results do not depend
-// on their number. Call it once, before adding a device. It needs an operating system.
+// on their number. Call it once, before adding a device or loading a program. It needs an
+// operating system.
 yuree_status yuree_set_threads(yuree_runtime *runtime, size_t count);
 
 // Reads an `.irpa`, `.safetensors` or `.gguf` file, whose weights the modules loaded from now on
@@ -276,8 +284,16 @@ yuree_status yuree_set_threads(yuree_runtime *runtime, size_t count);
 yuree_status yuree_add_parameters(yuree_runtime *runtime, const char *scope, const char *path);
 
 // Makes a runtime that takes all its memory from the `size` bytes at `arena`, which may have any
-// alignment. Leave them alone until `yuree_destroy`. Add a device before loading a module.
+// alignment. Leave them alone until `yuree_destroy`. Add a device before loading a `.vmfb` module.
 yuree_status yuree_create(void *arena, size_t size, yuree_runtime **runtime);
+
+// The least arena for the program in the `size` bytes at `file`, with `YUREE_RUNTIME_BYTES`. It is
+// 0 for anything else, such as a module, whose need `yuree inspect` finds by running it.
+size_t yuree_arena_bytes(const void *file, size_t size);
+
+// How much memory for `yuree_add_vmla_with_packing` suits the module or program in the `size` bytes
+// at `file`. Much of it may never be touched.
+size_t yuree_packing_bytes(const void *file, size_t size);
 
 // Closes the runtime's devices, and gives the arena back. `runtime` may be null.
 void yuree_destroy(yuree_runtime *runtime);

@@ -101,11 +101,11 @@ export class Runtime {
       arenaBytes: Math.min(whole("arenaBytes", arenaBytes ?? MOST_ARENA_BYTES), MOST_ARENA_BYTES),
       packingBytes: packingBytes && whole("packingBytes", packingBytes),
     };
-    this.#layOut(0);
+    this.#layOut(new Uint8Array());
   }
 
   /**
-   * Verifies a module and runs its initialiser. The one before is dropped first.
+   * Verifies a module or a program, and runs its initialiser. The one before is dropped first.
    * @param {import("./sources.js").Bytes} module The contents of a compiled model's file.
    * @param {{fuel?: number}} [options] With `fuel`, an initialiser that needs more fails.
    */
@@ -113,8 +113,7 @@ export class Runtime {
     this.#ensureIdle();
     const bytes = bytesOf(module);
     units(fuel);
-    this.#layOut(bytes.length);
-    this.#views().bytes.set(bytes, this.#module.start);
+    this.#layOut(bytes);
     this.reset({ fuel });
   }
 
@@ -207,31 +206,39 @@ export class Runtime {
   }
 
   /**
-   * Makes a new C runtime, with room for a module of `length` bytes.
-   * @param {number} length
+   * Makes a new C runtime, and copies `file` in for it.
+   * @param {Uint8Array} file
    */
-  #layOut(length) {
-    const packingBytes = this.#options.packingBytes ?? (length && 3 * length + (1 << 20));
+  #layOut(file) {
+    const [exports, { length }] = [this.#exports, file];
     const runtime = this.#reply + REPLY_BYTES;
-    const module = runtime + RUNTIME_BYTES;
-    const packing = module + padded(length);
-    const inputs = packing + padded(packingBytes);
-    this.#reach(inputs);
-    this.#module = { start: module, length };
-    this.#inputs = { start: inputs, length: 0 };
-    this.#exports.yuree_destroy(this.#handle);
-    this.#check(this.#exports.yuree_create(runtime, RUNTIME_BYTES, this.#reply));
+    const start = runtime + RUNTIME_BYTES;
+    const packing = start + padded(length);
+    this.#reach(packing);
+    exports.yuree_destroy(this.#handle);
+    this.#check(exports.yuree_create(runtime, RUNTIME_BYTES, this.#reply));
     this.#handle = this.#views().view.getUint32(this.#reply, true);
+    this.#views().bytes.set(file, start);
+    this.#module = { start, length };
+
+    const suitable = length && Math.min(exports.yuree_packing_bytes(start, length) >>> 0, 2 ** 30);
+    const packingBytes = this.#options.packingBytes ?? suitable;
+    this.#inputs = { start: packing + padded(packingBytes), length: 0 };
+    this.#reach(this.#inputs.start);
     // This fails in a build with no drivers, which still runs modules that have no kernels.
-    this.#exports.yuree_add_vmla_with_packing(this.#handle, packing, packingBytes);
-    this.#makeRoomForInputs(PAGE_BYTES);
+    exports.yuree_add_vmla_with_packing(this.#handle, packing, packingBytes);
+
+    // A program's arena neither grows nor moves, and is no smaller than its inputs.
+    const fixed = Math.min(exports.yuree_arena_bytes(start, length) >>> 0, this.#options.arenaBytes);
+    this.#makeRoomForInputs(PAGE_BYTES + padded(fixed), fixed || this.#options.arenaBytes);
+    this.#reach(this.#inputs.start + this.#inputs.length + fixed);
   }
 
   /** @param {number} length */
-  #makeRoomForInputs(length) {
+  #makeRoomForInputs(length, arenaBytes = this.#options.arenaBytes) {
     const arena = this.#inputs.start + length;
     this.#reach(arena);
-    this.#check(this.#exports.yuree_move_arena(this.#handle, arena, this.#options.arenaBytes));
+    this.#check(this.#exports.yuree_move_arena(this.#handle, arena, arenaBytes));
     this.#inputs.length = length;
   }
 

@@ -8,9 +8,10 @@ use crate::handle::{Handle, loaded};
 use crate::status::{Failure, Status, YUREE_OK};
 use crate::value::Value;
 
-/// Verifies the module in the `size` bytes at `module`, and runs its initialiser. It replaces the
-/// one before, which stays loaded if these bytes are not a whole module. They are used in place,
-/// so keep them unchanged for as long as it is loaded.
+/// Verifies the `.vmfb` module or `.vmla` program in the `size` bytes at `module`, and runs its
+/// initialiser. It replaces the one before, which stays loaded if these bytes are not a whole file.
+/// They are used in place, so keep them unchanged for as long as it is loaded. A program needs no
+/// device. Loading the same bytes again puts the state back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_load(
     mut runtime: Option<&mut Handle>,
@@ -38,7 +39,7 @@ pub unsafe extern "C" fn yuree_start_load(
         // SAFETY: the caller keeps the bytes for as long as the runtime uses them.
         let file = unsafe { array(module.cast::<u8>(), size) };
         let file = file.ok_or(Failure::argument("`module` is null"))?;
-        handle.modules.start_load(file)
+        handle.start_load(file)
     })
 }
 
@@ -46,7 +47,7 @@ pub unsafe extern "C" fn yuree_start_load(
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_unload(runtime: Option<&mut Handle>) -> Status {
     Handle::report(runtime, |handle| {
-        handle.modules.unload();
+        handle.unload();
         Ok(())
     })
 }
@@ -81,13 +82,27 @@ pub unsafe extern "C" fn yuree_start(
         // SAFETY: the caller gives a C string, and that many values.
         let (name, inputs) = unsafe { (text(name)?, array(inputs, input_count)) };
         let inputs = inputs.ok_or(Failure::argument("`inputs` is null"))?;
-        if inputs.iter().any(|it| it.has_data() && handle.holds(it.data, it.byte_length)) {
-            return Err(Failure::argument(
-                "an input lies in the arena: pass a result as YUREE_OUTPUT, or copy it out",
-            ));
-        }
+        let arena = handle.arena.clone();
         // SAFETY: the caller keeps the data until the call ends.
-        unsafe { loaded!(handle.start(name, inputs)) }
+        unsafe { loaded!(handle.start(name, inputs, &arena)) }
+    })
+}
+
+/// Gives the place in the arena of one of a program's inputs, and ends the last call's results. An
+/// input that is written there, with `data` pointing to it, is not copied. A call uses its inputs
+/// up, so ask again before each. With a module this gives `YUREE_UNSUPPORTED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn yuree_input_buffer(
+    runtime: Option<&mut Handle>,
+    index: usize,
+    buffer: *mut *mut c_void,
+) -> Status {
+    Handle::report(runtime, |handle| {
+        let place = NonNull::new(buffer).ok_or(Failure::argument("`buffer` is null"))?;
+        let buffer = loaded!(handle.input_buffer(index))?;
+        // SAFETY: the caller gives a place for it.
+        unsafe { place.write(buffer.cast()) };
+        Ok(())
     })
 }
 
@@ -110,7 +125,8 @@ pub extern "C" fn yuree_finish(runtime: Option<&mut Handle>, fuel: u64) -> Statu
     Handle::report(runtime, |handle| loaded!(handle.finish(fuel)))
 }
 
-/// Abandons the call in progress, if there is one, and frees all that it held.
+/// Abandons the call in progress, if there is one, and frees all that it held. A program that was
+/// paused, or that spent its fuel, goes back to its first state.
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_cancel(runtime: Option<&mut Handle>) {
     if let Some(handle) = runtime {

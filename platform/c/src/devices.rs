@@ -4,8 +4,8 @@
 
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
-
-use yuree_core::hal::Device;
+#[cfg(feature = "vmla")]
+use core::ptr::NonNull;
 
 use crate::handle::Handle;
 use crate::status::{Failure, Status};
@@ -37,19 +37,18 @@ pub const YUREE_ENGINE_REFERENCE: Engine = 1;
 pub extern "C" fn yuree_add_vmla(runtime: Option<&mut Handle>, engine: Engine) -> Status {
     Handle::report(runtime, |handle| {
         with_feature!("the vmla driver", feature = "vmla", {
-            let device = yuree_vmla::Vmla::new().with_engine(match engine {
-                YUREE_ENGINE_FASTEST => yuree_vmla::Engine::default(),
-                YUREE_ENGINE_REFERENCE => yuree_vmla::Engine::Reference,
-                _ => return Err(Failure::argument("`engine` is none of YUREE_ENGINE_*")),
-            });
-            add_vmla(handle, device)
+            match engine {
+                YUREE_ENGINE_FASTEST => add_vmla(handle, yuree_vmla::Engine::default(), None),
+                YUREE_ENGINE_REFERENCE => add_vmla(handle, yuree_vmla::Engine::Reference, None),
+                _ => Err(Failure::argument("`engine` is none of YUREE_ENGINE_*")),
+            }
         })
     })
 }
 
 /// As `yuree_add_vmla` with the fastest engine, and lends it `size` bytes outside the arena, at any
 /// alignment, until `yuree_destroy`. They only buy speed: weights are packed there once, not in each
-/// call. Three times the module's size, and 256 KiB more, is enough for nearly any model.
+/// call, for programs too. `yuree_packing_bytes` is enough.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_add_vmla_with_packing(
     runtime: Option<&mut Handle>,
@@ -61,29 +60,40 @@ pub unsafe extern "C" fn yuree_add_vmla_with_packing(
             return Err(Failure::argument("`memory` is null, or overlaps the arena"));
         }
         with_feature!("the vmla driver", feature = "vmla", {
-            let device = yuree_vmla::Vmla::new();
-            // The memory may be in use by the device that is there, so it is not touched.
-            handle.devices().vmla.ensure_free()?;
-            #[cfg(feature = "lifted")]
-            let device = match size {
-                0 => device,
-                // SAFETY: the caller lends the memory for as long as the device lasts.
-                _ => device
-                    .with_packing(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) }),
-            };
-            add_vmla(handle, device)
+            let memory =
+                NonNull::new(memory.cast()).map(|it| NonNull::slice_from_raw_parts(it, size));
+            add_vmla(handle, yuree_vmla::Engine::default(), memory)
         })
     })
 }
 
+/// A program needs no device, but shares its memory for packing.
 #[cfg(feature = "vmla")]
-fn add_vmla(handle: &mut Handle, device: yuree_vmla::Vmla<'static>) -> Result<(), Failure> {
-    #[cfg(feature = "std")]
-    let device = match handle.devices().host.workers() {
-        Some(workers) => device.with_workers(workers),
-        None => device,
-    };
-    handle.devices().vmla.add(handle, device)
+fn add_vmla(
+    handle: &mut Handle,
+    engine: yuree_vmla::Engine,
+    packing: Option<NonNull<[u8]>>,
+) -> Result<(), Failure> {
+    #[cfg(feature = "modules")]
+    {
+        // The memory may be in use by the device that is there, so it is not touched.
+        handle.devices().vmla.ensure_free()?;
+        let device = yuree_vmla::Vmla::new().with_engine(engine);
+        #[cfg(feature = "lifted")]
+        let device = match packing {
+            // SAFETY: the caller lends the memory for as long as the device lasts.
+            Some(mut memory) => device.with_packing(unsafe { memory.as_mut() }),
+            None => device,
+        };
+        #[cfg(feature = "std")]
+        let device = match handle.devices().host.workers() {
+            Some(workers) => device.with_workers(workers),
+            None => device,
+        };
+        handle.devices().vmla.add(handle, device)?;
+    }
+    handle.packing = packing;
+    Ok(())
 }
 
 #[cfg(feature = "cpu")]
@@ -173,7 +183,7 @@ fn unavailable(reason: impl std::string::ToString) -> Failure {
 /// A place for each kind of device.
 #[derive(Default)]
 pub(crate) struct Devices {
-    #[cfg(feature = "vmla")]
+    #[cfg(all(feature = "vmla", feature = "modules"))]
     vmla: Slot<yuree_vmla::Vmla<'static>>,
     #[cfg(feature = "cpu")]
     linked: Slot<yuree_cpu::Cpu<'static, yuree_cpu::StaticLibraries<'static>>>,
@@ -209,7 +219,8 @@ impl<T> Default for Slot<T> {
     }
 }
 
-impl<T: Device> Slot<T> {
+#[cfg(feature = "modules")]
+impl<T: yuree_core::hal::Device> Slot<T> {
     fn ensure_free(&self) -> Result<(), Failure> {
         match self.is_taken.get() {
             true => Err(Failure::state("the runtime has that device already")),

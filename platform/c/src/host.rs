@@ -9,7 +9,8 @@ use crate::handle::Handle;
 use crate::status::{Failure, Status};
 
 /// Spreads large kernels over `count` threads, of which the caller's is one. Results do not depend
-/// on their number. Call it once, before adding a device. It needs an operating system.
+/// on their number. Call it once, before adding a device or loading a program. It needs an
+/// operating system.
 #[unsafe(no_mangle)]
 pub extern "C" fn yuree_set_threads(runtime: Option<&mut Handle>, count: usize) -> Status {
     Handle::report(runtime, |handle| {
@@ -38,28 +39,33 @@ pub unsafe extern "C" fn yuree_add_parameters(
     path: *const c_char,
 ) -> Status {
     Handle::report(runtime, |handle| {
-        with_feature!("an operating system", feature = "std", {
-            use crate::calls::text;
-            use crate::status::{YUREE_BAD_MODULE, YUREE_INVALID_ARGUMENT};
+        with_feature!(
+            "an operating system, and modules",
+            all(feature = "std", feature = "modules"),
+            {
+                use crate::calls::text;
+                use crate::status::{YUREE_BAD_MODULE, YUREE_INVALID_ARGUMENT};
 
-            // SAFETY: the caller gives C strings.
-            let (scope, path) = unsafe { (text(scope)?.unwrap_or_default(), text(path)?) };
-            let path = path.ok_or(Failure::argument("`path` is null"))?;
-            let unusable = |error| {
-                let is_unreadable = matches!(error, yuree_std::Error::Io(_));
-                let status = if is_unreadable { YUREE_INVALID_ARGUMENT } else { YUREE_BAD_MODULE };
-                Failure::described(status, format_args!("{path}: {error}"))
-            };
-            let parameters = yuree_std::Parameters::open(scope, path).map_err(unusable)?;
-            let mut places = handle.devices().host.parameters.iter();
-            let place = places.find(|place| place.get().is_none());
-            let place =
-                place.ok_or(Failure::state("the runtime has as many files as it can take"))?;
-            handle.modules.with_runtime(|runtime| {
-                let parameters = place.get_or_init(|| parameters.into());
-                Ok(runtime.add_parameters(parameters.file().map_err(unusable)?)?)
-            })
-        })
+                // SAFETY: the caller gives C strings.
+                let (scope, path) = unsafe { (text(scope)?.unwrap_or_default(), text(path)?) };
+                let path = path.ok_or(Failure::argument("`path` is null"))?;
+                let unusable = |error| {
+                    let is_unreadable = matches!(error, yuree_std::Error::Io(_));
+                    let status =
+                        if is_unreadable { YUREE_INVALID_ARGUMENT } else { YUREE_BAD_MODULE };
+                    Failure::described(status, format_args!("{path}: {error}"))
+                };
+                let parameters = yuree_std::Parameters::open(scope, path).map_err(unusable)?;
+                let mut places = handle.devices().host.parameters.iter();
+                let place = places.find(|place| place.get().is_none());
+                let place =
+                    place.ok_or(Failure::state("the runtime has as many files as it can take"))?;
+                handle.modules.with_runtime(|runtime| {
+                    let parameters = place.get_or_init(|| parameters.into());
+                    Ok(runtime.add_parameters(parameters.file().map_err(unusable)?)?)
+                })
+            }
+        )
     })
 }
 

@@ -7,7 +7,7 @@ use crate::handle::{Handle, loaded};
 use crate::status::{Failure, Status, YUREE_INVALID_ARGUMENT, YUREE_OK, YUREE_OUT_OF_MEMORY};
 
 /// Makes a runtime that takes all its memory from the `size` bytes at `arena`, which may have any
-/// alignment. Leave them alone until `yuree_destroy`. Add a device before loading a module.
+/// alignment. Leave them alone until `yuree_destroy`. Add a device before loading a `.vmfb` module.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn yuree_create(
     arena: *mut c_void,
@@ -23,6 +23,36 @@ pub unsafe extern "C" fn yuree_create(
         runtime.write(handle.as_ptr());
     }
     YUREE_OK
+}
+
+/// The least arena for the program in the `size` bytes at `file`, with `YUREE_RUNTIME_BYTES`. It is
+/// 0 for anything else, such as a module, whose need `yuree inspect` finds by running it.
+#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "vmla"), expect(unused_variables))]
+pub unsafe extern "C" fn yuree_arena_bytes(file: *const c_void, size: usize) -> usize {
+    // SAFETY: the caller gives that many bytes.
+    #[cfg(feature = "vmla")]
+    if let Some(Ok(program)) =
+        unsafe { crate::calls::array(file.cast(), size) }.map(yuree_vmla::Program::parse)
+    {
+        return program.arena_bytes().saturating_add(crate::handle::YUREE_RUNTIME_BYTES);
+    }
+    0
+}
+
+/// How much memory for `yuree_add_vmla_with_packing` suits the module or program in the `size` bytes
+/// at `file`. Much of it may never be touched.
+#[unsafe(no_mangle)]
+#[allow(unused_variables, reason = "some builds pack no programs")]
+pub unsafe extern "C" fn yuree_packing_bytes(file: *const c_void, size: usize) -> usize {
+    // SAFETY: the caller gives that many bytes.
+    #[cfg(all(feature = "vmla", feature = "lifted", not(target_os = "none")))]
+    if let Some(Ok(program)) =
+        unsafe { crate::calls::array(file.cast(), size) }.map(yuree_vmla::Program::parse)
+    {
+        return program.packing_bytes();
+    }
+    size.saturating_mul(3).saturating_add(1 << 20)
 }
 
 /// Closes the runtime's devices, and gives the arena back. `runtime` may be null.
@@ -67,6 +97,7 @@ pub unsafe extern "C" fn yuree_memory(runtime: Option<&mut Handle>, memory: *mut
 
 /// Moves all but the runtime's own part of the arena to `start`, from where it grows the memory
 /// as it fills, to at most `size` bytes. `start` is a multiple of 64, and past all else in use.
+/// For a program, the memory must have grown already.
 ///
 /// cbindgen:ignore
 #[cfg(target_arch = "wasm32")]
@@ -77,9 +108,16 @@ pub unsafe extern "C" fn yuree_move_arena(
     size: usize,
 ) -> Status {
     Handle::report(runtime, |handle| {
+        let start = NonNull::new(start).ok_or(Failure::argument("`start` is null"))?;
+        #[cfg(feature = "vmla")]
+        if handle.programs.is_loaded() {
+            return Err(Failure::argument("the inputs are larger than the program takes"));
+        }
         // SAFETY: as the caller promises, and no device here has memory of its own.
-        handle.modules.with_runtime(|runtime| Ok(unsafe { runtime.move_arena(start, size) }?))?;
-        handle.arena = start.addr()..start.addr().saturating_add(size);
+        #[cfg(feature = "modules")]
+        handle.modules.with_runtime(|it| Ok(unsafe { it.move_arena(start.as_ptr(), size) }?))?;
+        handle.memory = NonNull::slice_from_raw_parts(start, size);
+        handle.arena = start.addr().get()..start.addr().get().saturating_add(size);
         Ok(())
     })
 }

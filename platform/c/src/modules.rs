@@ -1,13 +1,14 @@
 //! The runtime of `.vmfb` modules. It keeps at run time the rules that Rust's borrows keep.
 
 use core::mem;
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use yuree_core::{Call, Dim, Error, Export, Module, Outputs, Runtime, Step};
 
 use crate::lifecycle::Memory;
 use crate::signature::{Function, Side, Spec, YUREE_DYNAMIC};
-use crate::status::{Failure, Status, YUREE_OK, YUREE_PAUSED};
+use crate::status::{Failure, Status, YUREE_OK, YUREE_PAUSED, YUREE_UNSUPPORTED};
 use crate::value::{Value, YUREE_NUMBER, YUREE_OTHER};
 
 /// A call's inputs are gathered on the stack, of which firmware has little.
@@ -78,18 +79,36 @@ impl Modules {
     /// # Safety
     /// The inputs' data must stay valid, and be written by nothing else, until the call ends.
     #[inline(never)]
-    pub unsafe fn start(&mut self, name: Option<&str>, inputs: &[Value]) -> Result<(), Failure> {
+    pub unsafe fn start(
+        &mut self,
+        name: Option<&str>,
+        inputs: &[Value],
+        arena: &Range<usize>,
+    ) -> Result<(), Failure> {
+        // First, since an idle runtime gives its module with no need to parse it.
+        self.ensure_idle()?;
         let name = match name {
             Some(name) => name,
             None => self.export(None)?.name(),
         };
         let mut values = heapless::Vec::<_, MOST_INPUTS>::new();
         for input in inputs {
+            if input.lies_in(arena) {
+                return Err(Failure::INPUT_IN_ARENA);
+            }
             // SAFETY: as the caller promises.
             let value = unsafe { input.as_input() }?;
             values.push(value).map_err(|_| Error::Limit { what: "inputs", most: MOST_INPUTS })?;
         }
         self.begin(|runtime| runtime.start(name, &values))
+    }
+
+    pub fn input_buffer(&self, _: usize) -> Result<*mut u8, Failure> {
+        self.module()?;
+        Err(Failure::Misuse(
+            YUREE_UNSUPPORTED,
+            "a module reads its inputs where they lie: give your own",
+        ))
     }
 
     pub fn cancel(&mut self) {

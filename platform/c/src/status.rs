@@ -16,7 +16,7 @@ pub const YUREE_PAUSED: Status = 1;
 pub const YUREE_INVALID_ARGUMENT: Status = 2;
 /// No module is loaded, or a call is paused, or none is.
 pub const YUREE_WRONG_STATE: Status = 3;
-/// The bytes are no module, or a damaged one.
+/// The bytes are no module or program, or a damaged one.
 pub const YUREE_BAD_MODULE: Status = 4;
 /// The module needs a version, a feature, an import or a device that this runtime lacks.
 pub const YUREE_UNSUPPORTED: Status = 5;
@@ -51,6 +51,8 @@ fn text(status: Status) -> &'static CStr {
 
 pub(crate) enum Failure {
     Runtime(Error),
+    #[cfg(feature = "vmla")]
+    Program(yuree_vmla::ModelError),
     /// A mistake that Rust's types would have ruled out.
     Misuse(Status, &'static str),
     /// A driver's or the operating system's own words.
@@ -63,6 +65,8 @@ impl Failure {
     pub const NO_CALL: Self = Self::state("no call is in progress: start one first");
     pub const NO_RESULTS: Self =
         Self::state("there are no results: read them right after a call is done");
+    pub const INPUT_IN_ARENA: Self =
+        Self::argument("an input lies in the arena: pass a result as YUREE_OUTPUT, or copy it out");
     pub const NO_FUNCTION: Self = Self::argument("the model has no function at `index`");
 
     #[cfg(feature = "std")]
@@ -79,13 +83,15 @@ impl Failure {
     }
 
     pub fn status(&self) -> Status {
-        let error = match self {
-            Self::Runtime(error) => error,
+        let kind = match self {
+            Self::Runtime(error) => error.kind(),
+            #[cfg(feature = "vmla")]
+            Self::Program(error) => error.kind(),
             Self::Misuse(status, _) => return *status,
             #[cfg(feature = "std")]
             Self::Described(status, _) => return *status,
         };
-        match error.kind() {
+        match kind {
             ErrorKind::InvalidArgument => YUREE_INVALID_ARGUMENT,
             ErrorKind::WrongState => YUREE_WRONG_STATE,
             ErrorKind::BadFile => YUREE_BAD_MODULE,
@@ -103,6 +109,13 @@ impl From<Error> for Failure {
     }
 }
 
+#[cfg(feature = "vmla")]
+impl From<yuree_vmla::ModelError> for Failure {
+    fn from(error: yuree_vmla::ModelError) -> Self {
+        Self::Program(error)
+    }
+}
+
 /// The last failure's words, as a C string.
 #[derive(Default)]
 pub(crate) struct Message(heapless::Vec<u8, 320, u16>);
@@ -113,6 +126,8 @@ impl Message {
         // What does not fit is cut off.
         let _ = match failure {
             Failure::Runtime(error) if cfg!(feature = "messages") => write!(self, "{error}"),
+            #[cfg(feature = "vmla")]
+            Failure::Program(error) if cfg!(feature = "messages") => write!(self, "{error}"),
             Failure::Misuse(_, reason) => self.write_str(reason),
             #[cfg(feature = "std")]
             Failure::Described(_, reason) => self.write_str(reason),

@@ -1,10 +1,12 @@
 //! Inputs and results as C lays them out.
 
 use core::ffi::c_void;
-use core::{ptr, slice};
+use core::ops::Range;
+use core::ptr;
 
 use yuree_core::{ElementType, Tensor, TensorMut, limits};
 
+use crate::handle::overlaps;
 use crate::status::Failure;
 
 /// The most dimensions of a tensor.
@@ -106,39 +108,54 @@ impl Value {
         shape: [0; _],
     };
 
-    pub(crate) fn has_data(&self) -> bool {
-        self.kind <= YUREE_BYTES
+    pub(crate) fn lies_in(&self, arena: &Range<usize>) -> bool {
+        self.kind <= YUREE_BYTES && overlaps(arena, self.data, self.byte_length)
+    }
+
+    fn bytes(&self) -> Result<*mut [u8], Failure> {
+        let start = match self.byte_length {
+            0 => ptr::dangling_mut(),
+            _ if self.data.is_null() => return Err(Failure::argument("an input's data is null")),
+            _ => self.data.cast::<u8>().cast_mut(),
+        };
+        Ok(ptr::slice_from_raw_parts_mut(start, self.byte_length))
+    }
+
+    fn tensor_type(&self) -> Result<(&[usize], ElementType), Failure> {
+        let too_deep = Failure::argument("an input's rank is above YUREE_MOST_DIMENSIONS");
+        match self.element {
+            0 => Err(Failure::argument("an input tensor's `element` is not set")),
+            code => {
+                Ok((self.shape.get(..self.rank).ok_or(too_deep)?, ElementType::from_code(code)))
+            }
+        }
     }
 
     /// # Safety
     /// The data must stay valid for `'d`, and nothing else may write it.
+    pub(crate) unsafe fn as_tensor<'d>(&self) -> Result<Tensor<'d>, Failure> {
+        let (shape, element) = self.tensor_type()?;
+        // SAFETY: as the caller promises.
+        Ok(Tensor::from_bytes(shape, element, unsafe { &*self.bytes()? })?)
+    }
+
+    /// # Safety
+    /// As for [`Value::as_tensor`].
     pub(crate) unsafe fn as_input<'d>(&self) -> Result<yuree_core::Value<'d>, Failure> {
         use yuree_core::Value as Input;
 
-        let data = match self.byte_length {
-            0 => ptr::dangling_mut(),
-            _ => self.data.cast::<u8>().cast_mut(),
-        };
-        if self.has_data() && data.is_null() {
-            return Err(Failure::argument("an input's data is null"));
-        }
-        // SAFETY: as the caller promises.
-        let readable = || unsafe { slice::from_raw_parts(data, self.byte_length) };
-        // SAFETY: the same, and the kind says that the data may be written.
-        let writable = || unsafe { slice::from_raw_parts_mut(data, self.byte_length) };
-        let too_deep = || Failure::argument("an input's rank is above YUREE_MOST_DIMENSIONS");
-        let shape = || self.shape.get(..self.rank).ok_or_else(too_deep);
-        let element = ElementType::from_code(self.element);
+        // SAFETY: as the caller promises, and the kind says that the data may be written.
+        let writable = || self.bytes().map(|bytes| unsafe { &mut *bytes });
         Ok(match (self.kind, self.element) {
-            (YUREE_TENSOR | YUREE_WRITABLE_TENSOR, 0) => {
-                return Err(Failure::argument("an input tensor's `element` is not set"));
-            }
-            (YUREE_TENSOR, _) => Tensor::from_bytes(shape()?, element, readable())?.into(),
+            // SAFETY: as the caller promises.
+            (YUREE_TENSOR, _) => unsafe { self.as_tensor() }?.into(),
             (YUREE_WRITABLE_TENSOR, _) => {
-                TensorMut::from_bytes(shape()?, element, writable())?.into()
+                let (shape, element) = self.tensor_type()?;
+                TensorMut::from_bytes(shape, element, writable()?)?.into()
             }
-            (YUREE_STORAGE, _) => Input::Storage(TensorMut::new(&[self.byte_length], writable())?),
-            (YUREE_BYTES, _) => Input::Bytes(readable()),
+            (YUREE_STORAGE, _) => Input::Storage(TensorMut::new(&[self.byte_length], writable()?)?),
+            // SAFETY: as the caller promises.
+            (YUREE_BYTES, _) => Input::Bytes(unsafe { &*self.bytes()? }),
             (YUREE_NUMBER, YUREE_I32) => Input::I32(self.as_word()?),
             (YUREE_NUMBER, YUREE_I64) => Input::I64(self.integer),
             (YUREE_NUMBER, YUREE_F32) => Input::F32(self.real as f32),
@@ -170,18 +187,20 @@ impl Value {
             Output::I64(integer) => Self { element: YUREE_I64, integer, ..number },
             Output::F32(value) => Self { element: YUREE_F32, real: value.into(), ..number },
             Output::F64(real) => Self { element: YUREE_F64, real, ..number },
-            Output::Tensor(tensor) => {
-                let mut value = number.over(YUREE_TENSOR, tensor.bytes());
-                (value.element, value.rank) = (tensor.element_type().code(), tensor.shape().rank());
-                for (place, size) in value.shape.iter_mut().zip(tensor.shape().dims()) {
-                    *place = size;
-                }
-                value
-            }
+            Output::Tensor(tensor) => Self::of_tensor(&tensor),
             Output::Bytes(bytes) => number.over(YUREE_BYTES, bytes),
             Output::Null => Self { kind: YUREE_NULL, ..number },
             _ => Self { kind: YUREE_OTHER, ..number },
         }
+    }
+
+    pub(crate) fn of_tensor(tensor: &Tensor<'_>) -> Self {
+        let mut value = Self::ZERO.over(YUREE_TENSOR, tensor.bytes());
+        (value.element, value.rank) = (tensor.element_type().code(), tensor.shape().rank());
+        for (place, size) in value.shape.iter_mut().zip(tensor.shape().dims()) {
+            *place = size;
+        }
+        value
     }
 
     fn over(self, kind: Kind, bytes: &[u8]) -> Self {

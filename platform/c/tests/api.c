@@ -170,6 +170,55 @@ static void weights_and_threads_come_from_the_host(void) {
   for (int at = 0; at < 64; at++) assert(((const float *)output(0).data)[at] == 2 * at + 1.5f);
 }
 
+static void a_program_takes_a_modules_place_and_gives_it_back(void) {
+  static char program[64 * 1024], packing[2 << 20];
+  read_module("examples/digits/digits.vmla");
+  const size_t size = module_size;
+  memcpy(program, module, size);
+  read_module("examples/digits/digits.vmfb");
+  assert(yuree_arena_bytes(module, module_size) == 0);
+  assert(yuree_packing_bytes(program, size) <= sizeof packing);
+
+  float pixels[64];
+  for (int at = 0; at < 64; at++) pixels[at] = at % 8 == 3;
+  yuree_value image = {.element = YUREE_F32, .rank = 2, .shape = {8, 8},
+                       .data = pixels, .byte_length = sizeof pixels};
+#define READS_A_ONE(name) \
+  assert(yuree_call(runtime, name, &image, 1) == YUREE_OK && *(const int32_t *)output(0).data == 1)
+  yuree_destroy(runtime);
+  assert(yuree_create(arena, sizeof arena, &runtime) == YUREE_OK);
+  assert(yuree_add_vmla_with_packing(runtime, packing, sizeof packing) == YUREE_OK);
+  void *buffer;
+  for (int round = 0; round < 2; round++) {
+    assert(yuree_load(runtime, module, module_size) == YUREE_OK);
+    FAILS(yuree_load(runtime, program, size - 1), YUREE_BAD_MODULE, "cut short");
+    FAILS(yuree_input_buffer(runtime, 0, &buffer), YUREE_UNSUPPORTED, "your own");
+    READS_A_ONE("predict");
+    assert(yuree_load(runtime, program, size) == YUREE_OK);
+    FAILS(yuree_load(runtime, module, 500), YUREE_BAD_MODULE, "truncated");
+    READS_A_ONE("predict");
+  }
+
+  for (size_t spare = 0; spare < 2; spare++) {
+    yuree_destroy(runtime);
+    assert(yuree_create(arena + 1, yuree_arena_bytes(program, size) - 1 + spare, &runtime) == 0);
+    assert(yuree_load(runtime, program, size) == (spare ? YUREE_OK : YUREE_OUT_OF_MEMORY));
+  }
+  FAILS(yuree_call(runtime, "other", &image, 1), YUREE_INVALID_ARGUMENT, "another name");
+  FAILS(yuree_call(runtime, NULL, NULL, 0), YUREE_INVALID_ARGUMENT, "takes 1, and got 0");
+  yuree_value flat = VECTOR(YUREE_F32, pixels);
+  FAILS(yuree_call(runtime, NULL, &flat, 1), YUREE_INVALID_ARGUMENT, "must be 8x8xf32");
+  assert(yuree_start(runtime, NULL, &image, 1) == YUREE_OK && yuree_run(runtime, 1) == YUREE_PAUSED);
+  FAILS(yuree_input_buffer(runtime, 0, &buffer), YUREE_WRONG_STATE, "paused");
+  FAILS(yuree_finish(runtime, 1), YUREE_OUT_OF_FUEL, "fuel");
+  FAILS(yuree_output(runtime, 0, &flat), YUREE_WRONG_STATE, "no results");
+
+  assert(yuree_input_buffer(runtime, 0, &buffer) == YUREE_OK);
+  image.data = memcpy(buffer, pixels, sizeof pixels);
+  READS_A_ONE(NULL);
+  FAILS(yuree_call(runtime, NULL, &image, 1), YUREE_INVALID_ARGUMENT, "write every input");
+}
+
 static void calls_pause_and_stop(void) {
   load("tests/conformance/fixtures/control_flow.vmfb");
   int32_t addend[] = {1, 2, 3, 4};
@@ -270,6 +319,7 @@ int main(void) {
   mistakes_are_named();
   signatures_are_read_and_results_stay();
   weights_and_threads_come_from_the_host();
+  a_program_takes_a_modules_place_and_gives_it_back();
   calls_pause_and_stop();
   packing_is_used_and_changes_no_result();
   native_kernels_run();

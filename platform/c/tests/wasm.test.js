@@ -138,6 +138,27 @@ test("inputs and results go by name, and by their scales", async () => {
   assert.deepEqual(quantise(steps, reals), Int8Array.of(4, 2, 3, 6, 3, 127, -128));
 });
 
+test("a program runs as a module does, and takes turns with one", async () => {
+  const program = readFileSync("examples/digits/digits.vmla");
+  const expected = npy("examples/digits/expected.npy");
+  const model = await load(program);
+  assert.deepEqual(model.inputs[0].shape, [8, 8]);
+  assertClose(model.run([image.data])[1], expected, 1e-4);
+  model.reset();
+  const large = { shape: [1 << 20], data: new Float32Array(1 << 20) };
+  assert.throws(() => model.run([large]), { status: "invalid-argument" });
+  assertClose((await model.runInSlices([image]))[1], expected, 1e-4);
+
+  const runtime = await Runtime.create(wasm);
+  for (const file of [program, digits, program]) {
+    runtime.load(file);
+    assertClose(runtime.call("predict", [image])[1], expected, 1e-4);
+  }
+  const arenaBytes = model.peakBytes();
+  assertClose((await load(program, { arenaBytes })).run([image])[1], expected, 1e-4);
+  await assert.rejects(load(program, { arenaBytes: arenaBytes - 1 }), { status: "out-of-memory" });
+});
+
 test("a typed array alone takes the input's shape", async () => {
   const add = (await load(fixture("dynamic"))).functions.get("add");
   const [sum] = add.run([Float32Array.of(1, 2), Float32Array.of(3, 4)]);

@@ -15,9 +15,6 @@ use crate::interface::Interface;
 use crate::module_file::{ModuleFile, PROGRAM_MAGIC};
 use crate::session::{Listeners, with_session};
 
-/// The seeds of each function's trials.
-const SEEDS: [u64; 2] = [1, 2];
-
 /// Checks what was just compiled on each driver that can run it here, and says in one line what
 /// was checked. A mismatch is an error.
 pub fn check_compiled(
@@ -77,7 +74,7 @@ pub fn seeded_trials(
     reference: &Reference<'_>,
     functions: impl Iterator<Item = usize>,
 ) -> Result<Vec<Trial>, Error> {
-    functions.flat_map(|it| SEEDS.map(|seed| reference.seeded_trial(it, seed))).collect()
+    functions.flat_map(|it| Reference::SEEDS.map(|seed| reference.seeded_trial(it, seed))).collect()
 }
 
 /// Makes each trial's calls, as the first on a runtime of their own.

@@ -18,6 +18,8 @@ mod cache;
 mod compiler;
 mod description;
 mod diagnosis;
+#[cfg(feature = "programs")]
+mod embed;
 mod error;
 mod job;
 mod processors;
@@ -32,6 +34,8 @@ mod worker;
 
 pub use cache::{Cache, Entry};
 pub use compiler::{Compiler, Observer};
+#[cfg(feature = "programs")]
+pub use embed::{Embedding, embed};
 pub use error::Error;
 pub use job::{Compiled, Job, Recipe, StaticKernels};
 pub use reference::{Reference, Trial};

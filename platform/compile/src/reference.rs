@@ -68,6 +68,9 @@ impl Trial {
 }
 
 impl<'r> Reference<'r> {
+    /// The seeds of the trials that a compilation is checked with.
+    pub const SEEDS: [u64; 2] = [1, 2];
+
     /// The reference for a job's model and shapes. This and all that follows fail with
     /// [`Error::NoReference`] where the model's runtime has no answer.
     pub fn new(compiler: &'r Compiler, job: &Job<'_>) -> Result<Self, Error> {

@@ -11,8 +11,15 @@ pyo3::import_exception!(yuree.errors, RunError);
 pyo3::import_exception!(yuree.errors, UnsupportedError);
 
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
-    match error.kind() {
+    of_kind(error.kind(), error.to_string())
+}
+
+pub fn program_exception(error: yuree_vmla::ModelError) -> PyErr {
+    of_kind(error.kind(), error.to_string())
+}
+
+fn of_kind(kind: ErrorKind, message: String) -> PyErr {
+    match kind {
         ErrorKind::InvalidArgument => InputError::new_err(message),
         ErrorKind::BadFile => ModelError::new_err(message),
         ErrorKind::Unsupported => UnsupportedError::new_err(message),

@@ -8,8 +8,9 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use yuree_core::Module;
 use yuree_std::{MappedFile, Parameters};
+use yuree_vmla::Program;
 
-use crate::errors::{ModelError, exception};
+use crate::errors::{ModelError, exception, program_exception};
 use crate::signature::{Description, Function};
 
 pub struct Contents {
@@ -37,9 +38,7 @@ impl Files {
                 Some(path) => MappedFile::open(&path).map_err(|error| file_error(error, &path))?,
                 None => MappedFile::read(bytes.unwrap_or_default())?,
             };
-            let module = Module::parse(&model).map_err(exception)?;
-            let exports = module.exports().filter(|export| export.is_entry_point());
-            let functions = exports.map(|export| Function::of_export(&export)).collect();
+            let functions = functions_of(&model)?;
             let parameters = parameters.iter().map(open_parameters).collect::<PyResult<_>>()?;
             Ok(Self(Arc::new(Contents { model, parameters, functions })))
         })
@@ -49,6 +48,14 @@ impl Files {
     fn functions<'py>(&self, py: Python<'py>) -> Vec<Description<'py>> {
         self.0.functions.iter().map(|function| function.describe(py)).collect()
     }
+}
+
+fn functions_of(model: &[u8]) -> PyResult<Vec<Function>> {
+    if Program::is_program(model) {
+        return Ok(vec![Function::of_program(Program::parse(model).map_err(program_exception)?)]);
+    }
+    let exports = Module::parse(model).map_err(exception)?.exports();
+    Ok(exports.filter(|it| it.is_entry_point()).map(|it| Function::of_export(&it)).collect())
 }
 
 fn open_parameters((scope, path): &(String, PathBuf)) -> PyResult<Parameters> {

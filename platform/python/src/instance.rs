@@ -5,19 +5,21 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use numpy::PyUntypedArray;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyBytes, PyList};
-use pyo3::{IntoPyObjectExt, exceptions::PyIndexError};
-use yuree_core::{Outputs, Value, ValueType};
+use yuree_core::{ElementType, Value, ValueType};
 use yuree_std::{HostMemory, ThreadPool, interchangeable};
+use yuree_vmla::Program;
 
 use crate::arrays;
 use crate::calls::{self, detached};
 use crate::errors::{RunError, UnsupportedError, exception};
 use crate::files::{Contents, Files};
 use crate::module::LoadedModule;
-use crate::signature::Port;
+use crate::program::LoadedProgram;
 
 /// A list may hold itself, so results are followed only this far.
 const MOST_NESTED_VALUES: usize = 1 << 20;
@@ -26,16 +28,12 @@ const DEEPEST_LIST: usize = 32;
 #[derive(FromPyObject)]
 pub struct Options {
     pub device: String,
-    arena: Option<usize>,
+    pub arena: Option<usize>,
     pub fuel: Option<u64>,
     threads: NonZero<usize>,
 }
 
 impl Options {
-    pub fn arena(&self) -> io::Result<HostMemory> {
-        self.arena.map_or_else(HostMemory::growing, HostMemory::fixed)
-    }
-
     /// It only buys speed, so there is none where memory is limited.
     pub fn packing(&self) -> Option<HostMemory> {
         self.arena.is_none().then(|| HostMemory::growing().ok()).flatten()
@@ -46,9 +44,21 @@ impl Options {
     }
 }
 
+/// A module or a program.
+pub trait Loaded: Send {
+    fn call<'r>(
+        &'r mut self,
+        name: &str,
+        inputs: &[Value<'r>],
+        fuel: Option<u64>,
+    ) -> PyResult<Vec<Value<'r>>>;
+    fn reset(&mut self, fuel: Option<u64>) -> PyResult<()>;
+    fn peak_bytes(&mut self) -> usize;
+}
+
 #[pyclass(frozen, module = "yuree._native")]
 pub struct Instance {
-    loaded: Mutex<LoadedModule>,
+    loaded: Mutex<Box<dyn Loaded>>,
     files: Arc<Contents>,
     fuel: Option<u64>,
 }
@@ -57,7 +67,12 @@ pub struct Instance {
 impl Instance {
     #[new]
     fn new(py: Python<'_>, files: &Files, options: Options) -> PyResult<Self> {
-        let loaded = py.detach(|| LoadedModule::new(files.0.clone(), &options))?;
+        let loaded = py.detach(|| -> PyResult<Box<dyn Loaded>> {
+            Ok(match Program::is_program(&files.0.model) {
+                true => Box::new(LoadedProgram::new(files.0.clone(), &options)?),
+                false => Box::new(LoadedModule::new(files.0.clone(), &options)?),
+            })
+        })?;
         Ok(Self { loaded: Mutex::new(loaded), files: files.0.clone(), fuel: options.fuel })
     }
 
@@ -80,7 +95,13 @@ impl Instance {
         let mut guard = self.lock(py)?;
         let loaded = &mut *guard;
         let outputs = detached(py, move || loaded.call(&function.name, &{ values }, self.fuel))?;
-        copy_all(py, outputs, &function.results, 0, &mut { MOST_NESTED_VALUES })
+        let (list, mut allowance) = (PyList::empty(py), MOST_NESTED_VALUES);
+        for (index, output) in outputs.into_iter().enumerate() {
+            let stated =
+                function.results.get(index).filter(|it| it.has_sign).and_then(|it| it.element);
+            list.append(copy_out(py, output, stated, 0, &mut allowance)?)?;
+        }
+        Ok(list)
     }
 
     fn reset(&self, py: Python<'_>) -> PyResult<()> {
@@ -94,7 +115,7 @@ impl Instance {
 }
 
 impl Instance {
-    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, LoadedModule>> {
+    fn lock(&self, py: Python<'_>) -> PyResult<MutexGuard<'_, Box<dyn Loaded>>> {
         match self.loaded.try_lock() {
             Ok(guard) => Ok(guard),
             Err(TryLockError::WouldBlock) if calls::is_in_handler() => {
@@ -119,33 +140,33 @@ fn lend<'a>(input: &'a Bound<'_, PyAny>, kind: ValueType) -> PyResult<Value<'a>>
     })
 }
 
-fn copy_all<'py>(
+fn copy_out<'py>(
     py: Python<'py>,
-    outputs: Outputs<'_>,
-    ports: &[Port],
+    output: Value<'_>,
+    stated: Option<ElementType>,
     depth: usize,
     allowance: &mut usize,
-) -> PyResult<Bound<'py, PyList>> {
-    let too_many = || UnsupportedError::new_err("the results' lists are too long or too deep");
-    let left = allowance.checked_sub(outputs.len()).filter(|_| depth < DEEPEST_LIST);
-    *allowance = left.ok_or_else(too_many)?;
-    let list = PyList::empty(py);
-    for index in 0..outputs.len() {
-        list.append(match outputs.get(index).map_err(exception)? {
-            Value::Tensor(tensor) => {
-                let own = tensor.element_type();
-                let stated = ports.get(index).filter(|it| it.has_sign).and_then(|it| it.element);
-                let element = stated.filter(|&stated| interchangeable(stated, own));
-                arrays::copy_out(py, &tensor, element.unwrap_or(own))?
-            }
-            Value::I32(number) => number.into_bound_py_any(py)?,
-            Value::I64(number) => number.into_bound_py_any(py)?,
-            Value::F32(number) => number.into_bound_py_any(py)?,
-            Value::F64(number) => number.into_bound_py_any(py)?,
-            Value::Bytes(bytes) => PyBytes::new(py, bytes).into_any(),
-            Value::List(inner) => copy_all(py, inner, &[], depth + 1, allowance)?.into_any(),
-            _ => py.None().into_bound(py),
-        })?;
+) -> PyResult<Bound<'py, PyAny>> {
+    match output {
+        Value::Tensor(tensor) => {
+            let own = tensor.element_type();
+            let element = stated.filter(|&stated| interchangeable(stated, own));
+            arrays::copy_out(py, &tensor, element.unwrap_or(own))
+        }
+        Value::I32(number) => number.into_bound_py_any(py),
+        Value::I64(number) => number.into_bound_py_any(py),
+        Value::F32(number) => number.into_bound_py_any(py),
+        Value::F64(number) => number.into_bound_py_any(py),
+        Value::Bytes(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
+        Value::List(list) => {
+            let too_many =
+                || UnsupportedError::new_err("the results' lists are too long or too deep");
+            let left = allowance.checked_sub(list.len()).filter(|_| depth < DEEPEST_LIST);
+            *allowance = left.ok_or_else(too_many)?;
+            let copy =
+                |at| copy_out(py, list.get(at).map_err(exception)?, None, depth + 1, allowance);
+            (0..list.len()).map(copy).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+        }
+        _ => Ok(py.None().into_bound(py)),
     }
-    Ok(list)
 }

@@ -6,6 +6,8 @@ mod errors;
 mod files;
 mod instance;
 mod module;
+mod parts;
+mod program;
 mod signature;
 
 #[pyo3::pymodule]

@@ -2,17 +2,18 @@
 
 #![allow(unsafe_code)]
 
-use std::any::Any;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 use yuree_cli::{Drivers, SANDBOX, Settings, outside_sandbox};
 use yuree_core::{Call, Module, Outputs, Runtime, Step, Value};
+use yuree_std::HostMemory;
 
 use crate::calls::Budget;
 use crate::errors::{ModelError, UnsupportedError, exception};
 use crate::files::Contents;
-use crate::instance::Options;
+use crate::instance::{Loaded, Options};
+use crate::parts::Parts;
 
 pub struct LoadedModule {
     runtime: Runtime<'static>,
@@ -27,11 +28,12 @@ unsafe impl Send for LoadedModule {}
 
 impl LoadedModule {
     pub fn new(files: Arc<Contents>, options: &Options) -> PyResult<Self> {
+        let arena = options.arena.map_or_else(HostMemory::growing, HostMemory::fixed)?;
         let mut parts = Parts::default();
         // SAFETY: each part borrows only earlier ones. The borrows end up in this function's later
         // locals or in the earlier fields of its result, and so are dropped before the parts.
         let (files, arena, drivers) = unsafe {
-            let (files, arena) = (&**parts.keep(files), parts.keep(options.arena()?));
+            let (files, arena) = (&**parts.keep(files), parts.keep(arena));
             let workers = parts.keep(options.pool()?).as_ref().map(|pool| pool as _);
             let packing = parts.keep(options.packing()).as_deref_mut().unwrap_or_default();
             let settings = Settings { workers, packing, ..Settings::default() };
@@ -56,21 +58,24 @@ impl LoadedModule {
         finish(runtime.start_load(&files.model).map_err(exception)?, options.fuel)?;
         Ok(Self { runtime, file: &files.model, _parts: parts })
     }
+}
 
-    pub fn reset(&mut self, fuel: Option<u64>) -> PyResult<()> {
+impl Loaded for LoadedModule {
+    fn reset(&mut self, fuel: Option<u64>) -> PyResult<()> {
         finish(self.runtime.start_load(self.file).map_err(exception)?, fuel).map(drop)
     }
 
-    pub fn call<'r>(
+    fn call<'r>(
         &'r mut self,
         name: &str,
         inputs: &[Value<'r>],
         fuel: Option<u64>,
-    ) -> PyResult<Outputs<'r>> {
-        finish(self.runtime.start(name, inputs).map_err(exception)?, fuel)
+    ) -> PyResult<Vec<Value<'r>>> {
+        let outputs = finish(self.runtime.start(name, inputs).map_err(exception)?, fuel)?;
+        (0..outputs.len()).map(|index| outputs.get(index).map_err(exception)).collect()
     }
 
-    pub fn peak_bytes(&mut self) -> usize {
+    fn peak_bytes(&mut self) -> usize {
         self.runtime.memory().peak
     }
 }
@@ -83,27 +88,5 @@ fn finish<'r>(mut call: Call<'r, '_>, fuel: Option<u64>) -> PyResult<Outputs<'r>
             Step::Paused(paused) => call = paused,
         }
         budget.pay(call.fuel_left())?;
-    }
-}
-
-/// Values that stay in place, and are dropped last to first.
-#[derive(Default)]
-struct Parts(Vec<*mut dyn Any>);
-
-impl Parts {
-    /// # Safety
-    /// The borrow must end before this is dropped, or else belong to a later part.
-    unsafe fn keep<T: 'static>(&mut self, part: T) -> &'static mut T {
-        let place = Box::into_raw(Box::new(part));
-        self.0.push(place);
-        // SAFETY: the box lasts until this is dropped.
-        unsafe { &mut *place }
-    }
-}
-
-impl Drop for Parts {
-    fn drop(&mut self) {
-        // SAFETY: each came from a box, and what borrowed it is gone.
-        self.0.drain(..).rev().for_each(|part| drop(unsafe { Box::from_raw(part) }));
     }
 }

@@ -3,6 +3,7 @@
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use yuree_core::{Dim, ElementClass, ElementType, Export, Quantisation, Spec, ValueType};
+use yuree_vmla::Program;
 
 use crate::arrays::dtype_of;
 
@@ -51,6 +52,15 @@ impl Function {
             name: export.name().into(),
             inputs: export.arguments().map(|it| Port::new(it, inputs.next(), is_stored)).collect(),
             results: export.results().map(|it| Port::new(it, results.next(), is_stored)).collect(),
+        }
+    }
+
+    pub fn of_program(program: Program<'_>) -> Self {
+        let port = |port: yuree_vmla::Port<'_>| Port::new(ValueType::Ref, Some(port.spec()), true);
+        Self {
+            name: program.name().into(),
+            inputs: program.inputs().map(port).collect(),
+            results: program.outputs().map(port).collect(),
         }
     }
 

@@ -46,6 +46,25 @@ def test_a_model_loads_from_bytes_and_runs_on_threads():
         np.testing.assert_allclose(model.run([IMAGE])[1], SCORES, atol=1e-5)
 
 
+def test_a_program_runs_within_its_arena_and_its_fuel():
+    program = DIGITS.with_suffix(".vmla")
+    model = yuree.load(program, threads=2)
+    assert (list(model.functions), model.inputs[0].shape) == (["predict"], (8, 8))
+    with pytest.raises(yuree.InputError, match="must be 8x8xf32, but is 64xf32"):
+        model.run([IMAGE.ravel()])
+    for each in [model, model.clone(), yuree.load(program, arena=model.peak_arena_bytes)]:
+        np.testing.assert_allclose(each.run([IMAGE])[1], SCORES, atol=1e-5)
+
+    with pytest.raises(yuree.OutOfMemoryError):
+        yuree.load(program, arena=model.peak_arena_bytes - 1)
+    hurried = yuree.load(program, fuel=3)
+    for _ in range(2):
+        with pytest.raises(yuree.OutOfFuelError):
+            hurried.run([IMAGE])
+    with pytest.raises(yuree.ModelError, match="checksum"):
+        yuree.load(program.read_bytes()[:-64] + bytes([255] * 64))
+
+
 def test_signatures_and_names():
     mask = fixture("named").functions["mask"]
     ids, gain, other = mask.inputs

@@ -10,8 +10,10 @@ import yuree
 FEATURES = np.arange(16, dtype=np.float32).reshape(1, 16) / 16
 
 
-def test_a_tflite_file_gives_literts_scores(models):
-    model = yuree.load(models / "model.tflite")
+@pytest.mark.parametrize("program", [False, True])
+def test_a_tflite_file_gives_literts_scores(models, tmp_path, program):
+    source = models / "model.tflite"
+    model = yuree.load(yuree.compile(source, tmp_path / "model.vmla") if program else source)
     (features,), (scores,) = model.inputs, model.outputs
     assert (features.name, features.shape, features.dtype) == ("features", (1, 16), np.int8)
     results = model.run({"features": features.quantise(FEATURES)})

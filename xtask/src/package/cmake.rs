@@ -23,20 +23,29 @@ struct Variant {
     most_stack: u64,
 }
 
-const VARIANTS: [Variant; 1] = [Variant {
-    name: "modules",
-    format: "MODULE",
-    without: &["f64", "hash", "inline", "lifted", "messages", "microkernels", "older-compilers"],
-    most_flash: 1 << 20,
-    most_stack: 1 << 16,
-}];
+const VARIANTS: [Variant; 2] = [
+    Variant {
+        name: "int8-programs",
+        format: "",
+        without: &["modules", "f32", "f64", "general", "messages"],
+        most_flash: 1 << 20,
+        most_stack: 1 << 16,
+    },
+    Variant {
+        name: "modules",
+        format: "MODULE",
+        without: &[],
+        most_flash: 1 << 20,
+        most_stack: 1 << 16,
+    },
+];
 
 pub fn check_host(user: &User<'_>, outside: &Path) -> Result<()> {
     let (target, package) = (Target::host()?, outside.join("package"));
     let library = Library { target: &target, drivers: &Drivers::all().on(&target)?, without: &[] };
     library.install(user.workspace, "dev", &package)?;
     user.start_project(EXAMPLE, outside)?;
-    let build = build(user, outside, &package, "MODULE", &[])?;
+    let build = build(user, outside, &package, "", &[])?;
     let printed = Command::new(build.join("scores")).read()?;
     user.check_scores("a CMake project", "tflite", &printed)?;
 
@@ -82,7 +91,7 @@ pub fn check_firmware(user: &User<'_>, outside: &Path) -> Result<()> {
 }
 
 /// What a firmware prints through semihosting.
-pub fn run_on_cortex_m4(image: &Path) -> Result<String> {
+fn run_on_cortex_m4(image: &Path) -> Result<String> {
     let output = Command::new("timeout")
         .args(["120", "qemu-system-arm", "-machine", "mps2-an386", "-display", "none"])
         .args(["-serial", "none", "-monitor", "none", "-semihosting", "-kernel"])

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use serde::Deserialize;
 
+use super::User;
+use crate::cross::Target;
 use crate::markdown::Page;
 use crate::process::Run;
 use crate::workspace::Workspace;
@@ -37,20 +39,67 @@ impl Package {
     }
 }
 
-pub fn check(workspace: &Workspace, git: Option<&str>, outside: &Path) -> Result<()> {
-    let metadata = workspace.cargo("metadata").args(["--no-deps", "--format-version=1"]).read()?;
-    let mut packages = serde_json::from_str::<Metadata>(&metadata)?.packages;
-    packages.retain(|package| package.publish.is_none());
+/// The crates as another project gets them.
+struct Crates {
+    packages: Vec<Package>,
+    /// What goes in each dependency's table, and at the end of the manifest.
+    source: String,
+    tables: String,
+}
 
-    let (source, tables) = match git {
-        Some(url) => {
-            (format!("{{ git = {} }}", serde_json::to_string(url)?), "[workspace]\n".into())
-        }
-        None => ("\"*\"".into(), unpack(workspace, &packages, outside)?),
-    };
-    let dependencies = String::from_iter(EMBEDDED.map(|name| format!("{name} = {source}\n")));
-    // The checkout's versions and profile, so that what it has built of other crates is used again.
-    fs::copy(workspace.root().join("Cargo.lock"), outside.join("Cargo.lock"))?;
+impl Crates {
+    fn for_project(workspace: &Workspace, git: Option<&str>, folder: &Path) -> Result<Self> {
+        let metadata =
+            workspace.cargo("metadata").args(["--no-deps", "--format-version=1"]).read()?;
+        let mut packages = serde_json::from_str::<Metadata>(&metadata)?.packages;
+        packages.retain(|package| package.publish.is_none());
+        let (source, tables) = match git {
+            Some(url) => (format!("git = {}", serde_json::to_string(url)?), "[workspace]\n".into()),
+            None => (r#"version = "*""#.into(), unpack(workspace, &packages, folder)?),
+        };
+        // The checkout's versions, so that what it has built of other crates is used again.
+        fs::copy(workspace.root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        Ok(Self { packages, source, tables })
+    }
+}
+
+/// Builds and runs `examples/build-script`, which must also notice that its model changes.
+pub fn check_firmware(user: &User<'_>, outside: &Path) -> Result<()> {
+    let workspace = user.workspace;
+    let Crates { source, tables, .. } =
+        Crates::for_project(workspace, user.options.git.as_deref(), outside)?;
+    user.start_project("examples/build-script", outside)?;
+    let mut manifest = fs::read_to_string(outside.join("Cargo.toml"))?;
+    for folder in ["drivers/vmla", "platform/compile"] {
+        manifest = manifest.replace(&format!(r#"path = "../../{folder}""#), &source);
+    }
+    fs::write(
+        outside.join("Cargo.toml"),
+        format!("{manifest}[profile.dev]\ndebug = false\n{tables}"),
+    )?;
+
+    let mut cargo = Target::named("thumbv7em-none-eabihf")?.cargo(
+        workspace,
+        "run",
+        &["-Clink-arg=-Tlink.x"],
+    )?;
+    cargo.current_dir(outside).env("YUREE_IREE_BIN", user.tools()?.bin());
+    cargo.args(["--quiet", "--target-dir"]).arg(workspace.target(""));
+    user.check_scores("a firmware crate", "tflite", &cargo.read()?)?;
+
+    fs::write(outside.join("model.tflite"), "no model")?;
+    let output = cargo.output()?;
+    ensure!(
+        !output.status.success()
+            && String::from_utf8_lossy(&output.stderr).contains("model.tflite"),
+        "the build script did not notice that its model is damaged"
+    );
+    Ok(())
+}
+
+pub fn check(workspace: &Workspace, git: Option<&str>, outside: &Path) -> Result<()> {
+    let Crates { packages, source, tables } = Crates::for_project(workspace, git, outside)?;
+    let dependencies = String::from_iter(EMBEDDED.map(|name| format!("{name} = {{ {source} }}\n")));
     let manifest = format!(
         "[package]\nname = \"outside\"\nedition = \"2024\"\n[dependencies]\n{dependencies}\
          [profile.dev]\ndebug = \"line-tables-only\"\n{tables}"

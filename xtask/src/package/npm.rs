@@ -17,7 +17,9 @@ pub fn check(user: &User<'_>, outside: &Path) -> Result<()> {
     let archive = printed.lines().last().context("npm named no archive")?;
 
     user.start_project("platform/c/tests/npm", outside)?;
-    user.compile("model.tflite", &outside.join("model.vmfb"))?;
+    for compiled in ["model.vmfb", "model.vmla"] {
+        user.compile("model.tflite", &outside.join(compiled))?;
+    }
     npm_install(outside, &[&format!("./{archive}")])?;
     Command::new(outside.join("node_modules/.bin/tsc"))
         .current_dir(outside)

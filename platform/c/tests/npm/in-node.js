@@ -1,3 +1,5 @@
 import { scores } from "./built/scores.js";
 
-console.log(await scores(new URL("model.vmfb", import.meta.url)));
+for (const file of ["model.vmfb", "model.vmla"]) {
+  console.log(await scores(new URL(file, import.meta.url)));
+}

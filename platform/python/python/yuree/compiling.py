@@ -24,6 +24,7 @@ def compile(
     output: File,
     *,
     shapes: Shapes = (),
+    function: str | None = None,
     driver: str | None = None,
     target: str | None = None,
     external_weights: File | None = None,
@@ -32,11 +33,12 @@ def compile(
 ) -> Path:
     """Compiles `model` into the file `output`, as `yuree compile` does, and gives its path.
 
+    A `.vmla` file gets a program, of one `function`, and any other file a module.
     With `check`, nothing is written unless the results match those of the model's own runtime.
     `flags` go to `iree-compile`.
     """
     arguments = ["compile", _existing(model), "-o", _absolute(output), *_shape_flags(shapes)]
-    arguments += _flags(driver=driver, target=target)
+    arguments += _flags(function=function, driver=driver, target=target)
     if external_weights is not None:
         arguments += ["--external_weights", _absolute(external_weights)]
     arguments += [] if check else ["--no_verify"]

@@ -1,0 +1,3 @@
+fn main() {
+    yuree_compile::embed("model.tflite");
+}
