@@ -1,21 +1,14 @@
-//! The device, which is also its own driver.
+//! The device and its settings.
 
-use core::task::Poll;
-
-use yuree_core::Fault;
-use yuree_core::hal::{Device, Driver, Submission, Unavailable};
-use yuree_core::memory::{Buffer, Handle, Object, Owned, Span};
-
-use crate::Observer;
-use crate::executable::Executable;
+use crate::observer::Observer;
+use crate::options::{Engine, Vectors};
 
 #[cfg(feature = "lifted")]
 const CACHE_LINE: usize = 64;
-const FORMATS: &[&str] = &["vmvx-bytecode-fb"];
 
 /// The VMLA device: runs portable kernels out of the runtime's arena.
 pub struct Vmla<'o> {
-    engine: Engine,
+    pub(crate) engine: Engine,
     pub(crate) vectors: Vectors,
     pub(crate) observer: Option<&'o mut dyn Observer>,
     #[cfg(feature = "threads")]
@@ -31,44 +24,6 @@ impl Default for Vmla<'_> {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// How kernels are run. Both give the same integers; sums of floats may round differently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    /// Interprets every instruction. It needs the least memory.
-    Reference,
-    /// Runs loop nests as layers. The default, where it is built.
-    #[cfg(feature = "lifted")]
-    Lifted,
-}
-
-impl Engine {
-    cfg_if::cfg_if! {
-        if #[cfg(feature = "lifted")] {
-            const FASTEST: Self = Self::Lifted;
-        } else {
-            const FASTEST: Self = Self::Reference;
-        }
-    }
-}
-
-impl Default for Engine {
-    fn default() -> Self {
-        Self::FASTEST
-    }
-}
-
-/// Which vector instructions the lifted engine and the microkernels use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Vectors {
-    /// The best that the processor has, found at run time.
-    #[default]
-    Best,
-    /// At most AVX2, for x86 processors that slow their clocks for AVX-512.
-    Avx2,
-    /// Only those that the build's target always has.
-    Portable,
 }
 
 impl<'o> Vmla<'o> {
@@ -116,9 +71,8 @@ impl<'o> Vmla<'o> {
         let aligned = memory.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         let (_, packing, _) =
             bytemuck::pod_align_to_mut(memory.get_mut(aligned..).unwrap_or_default());
-        let mut device = Self { packing, ..self };
-        device.unload();
-        device
+        crate::cache::Cache::new(packing).clear();
+        Self { packing, ..self }
     }
 
     /// Splits each large layer's outputs among `workers`. Results do not depend on their number.
@@ -145,66 +99,5 @@ impl<'o> Vmla<'o> {
             #[cfg(feature = "threads")]
             workers: self.workers,
         }
-    }
-}
-
-impl Device for Vmla<'_> {
-    fn identifiers(&self) -> &[&str] {
-        &["local", "local-sync", "local-task", "vmla"]
-    }
-
-    fn formats(&self) -> &[&str] {
-        FORMATS
-    }
-
-    fn checks_writes(&self) -> bool {
-        true
-    }
-
-    fn load_executable<'s>(
-        &mut self,
-        _format: Span<'s>,
-        code: Buffer<'s>,
-        constants: Option<Buffer<'s>>,
-    ) -> Result<Owned<'s, Object<'s>>, Fault> {
-        // What is kept is known by addresses, which a new executable may have again.
-        self.unload();
-        Executable::load(code, constants, self.engine).map(Owned::assume)
-    }
-
-    fn find_kernel(&self, executable: Object<'_>, name: &[u8]) -> Option<u32> {
-        Executable::assume(executable).find_kernel(name)
-    }
-
-    fn submit(&mut self, submission: Submission<'_>) -> Result<Poll<()>, Fault> {
-        crate::dispatch::submit(self, submission)
-    }
-
-    #[cfg(feature = "lifted")]
-    fn unload(&mut self) {
-        crate::cache::Cache::new(self.packing).clear();
-    }
-}
-
-impl Driver for Vmla<'_> {
-    fn name(&self) -> &'static str {
-        "vmla"
-    }
-
-    fn formats(&self) -> &'static [&'static str] {
-        FORMATS
-    }
-
-    fn devices(&mut self, visit: &mut dyn FnMut(&str)) -> Result<(), Unavailable<'_>> {
-        visit(match self.engine {
-            Engine::Reference => "portable kernels, reference engine",
-            #[cfg(feature = "lifted")]
-            Engine::Lifted => crate::kernels::InstructionSet::of(self.vectors).description(),
-        });
-        Ok(())
-    }
-
-    fn open(&mut self, _index: usize) -> Result<&mut dyn Device, Unavailable<'_>> {
-        Ok(self)
     }
 }

@@ -10,7 +10,7 @@ use yuree_core::{Export, Fault};
 #[cfg(feature = "lifted")]
 use crate::cache::Cache;
 use crate::microkernels::Microkernels;
-use crate::{Engine, Vectors};
+use crate::options::{Engine, Vectors};
 
 const INSTANCE: usize = 0;
 const CONSTANTS: usize = 1;

@@ -30,6 +30,7 @@
 mod cache;
 mod device;
 mod dispatch;
+mod driver;
 mod executable;
 #[cfg_attr(not(feature = "lifted"), allow(dead_code, unused_imports, reason = "not all is used"))]
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "public only through `unstable`")]
@@ -42,10 +43,12 @@ mod layer;
 mod lift;
 mod microkernels;
 mod observer;
+mod options;
 mod program;
 #[doc(hidden)]
 pub mod unstable;
 
-pub use device::{Engine, Vectors, Vmla};
+pub use device::Vmla;
 pub use observer::{Observer, Work};
+pub use options::{Engine, Vectors};
 pub use program::{LayerSummary, Model, ModelError, Port, Program};

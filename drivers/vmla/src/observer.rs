@@ -123,3 +123,9 @@ obstacles! {
     14 SERIAL_SCAN "each element of the scan waits for the one before"
     15 SLOW_INSTRUCTION "an integer division, an angle or an f64 function runs one lane at a time"
 }
+
+/// Fails with `obstacle` unless the condition holds.
+#[cfg(feature = "lifted")]
+pub(crate) fn require(holds: bool, obstacle: Obstacle) -> Result<(), Obstacle> {
+    if holds { Ok(()) } else { Err(obstacle) }
+}

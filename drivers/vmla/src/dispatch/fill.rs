@@ -3,13 +3,9 @@
 //! A convolution's padding is a fill of its whole input, most of which the layer before then writes.
 //! Only the border needs filling.
 
-use core::task::Poll;
-
 use yuree_core::Fault;
-use yuree_core::hal::{Command, Submission};
 use yuree_core::memory::Span;
 
-use crate::Vmla;
 use crate::layer::{Checked, Kind, Usage, View};
 
 /// Between shorter runs than this, filling each gap costs more than filling all.
@@ -19,36 +15,8 @@ const LEAST_RUN_BYTES: u64 = 256;
 #[derive(Clone, Copy)]
 pub struct Fill<'s> {
     pub target: Span<'s>,
-    pattern: u64,
-    size: usize,
-}
-
-/// Runs fills and dispatches, and leaves the rest to the host from the first other command on.
-pub fn submit(device: &mut Vmla<'_>, submission: Submission<'_>) -> Result<Poll<()>, Fault> {
-    let (fuel, mut held) = (submission.store().fuel(), None);
-    // A fill that might have to pause is not held.
-    while !cfg!(bare) && fuel.is_unlimited() {
-        match submission.command()? {
-            Some(Command::Fill { target, pattern, size }) => {
-                Fill::finish(&mut held)?;
-                let target = target.writable_span()?;
-                fuel.spend_on_bytes(target.len());
-                held = Some(Fill { target, pattern, size });
-            }
-            Some(Command::Dispatch(dispatch)) => {
-                let progress = super::run(device, dispatch, &mut held);
-                Fill::finish(&mut held)?;
-                if progress?.is_pending() {
-                    return Ok(Poll::Pending);
-                }
-            }
-            _ => break,
-        }
-        submission.advance();
-        fuel.spend(1);
-    }
-    Fill::finish(&mut held)?;
-    submission.run_on_host(|dispatch| super::run(device, dispatch, &mut None))
+    pub pattern: u64,
+    pub size: usize,
 }
 
 impl Fill<'_> {

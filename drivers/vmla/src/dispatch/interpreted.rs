@@ -8,9 +8,10 @@ use yuree_core::hal::Dispatch;
 use yuree_core::memory::{Buffer, Handle, Kind, Owned};
 use yuree_core::vm::{Breakpoints, Fiber, Frame, Item, List};
 
+use super::fiber::interpret;
+use crate::device::Vmla;
 use crate::executable::Executable;
-use crate::microkernels::Microkernels;
-use crate::{Vectors, Vmla, Work};
+use crate::observer::Work;
 
 // The slots of a run. The first three are the kernel's ref arguments, in order.
 const BINDINGS: usize = 2;
@@ -133,20 +134,4 @@ pub fn advance(workgroup: &mut [u32; 3], counts: [u32; 3], mut steps: u32) {
         (workgroup[axis], steps) = (0, 1);
     }
     workgroup[2] += 1;
-}
-
-pub fn interpret(
-    fiber: Fiber<'_>,
-    mut breakpoints: Breakpoints<'_>,
-    vectors: Vectors,
-    work: &mut Work,
-) -> Result<Poll<()>, Fault> {
-    let mut microkernels = Microkernels::new(vectors);
-    let progress = fiber.run(&mut [&mut microkernels], &mut breakpoints);
-    work.interpreted_branches += breakpoints.loop_iterations;
-    if cfg!(feature = "microkernels") {
-        work.microkernel_calls += microkernels.calls;
-        work.multiply_adds = work.multiply_adds.saturating_add(microkernels.multiply_adds);
-    }
-    progress
 }

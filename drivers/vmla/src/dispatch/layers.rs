@@ -10,39 +10,23 @@ use yuree_core::memory::{Buffer, Handle, Kind, Span};
 
 use super::fill::Fill;
 use super::interpreted::{self, advance};
+#[cfg(feature = "lifted")]
+use super::progress::Progress;
+#[cfg(feature = "lifted")]
+use super::worth::{LEAST_WORTH_LIFTING, size_of_work};
 use crate::cache::{Cache, Entry};
+use crate::device::Vmla;
 use crate::executable::Executable;
 use crate::kernels::{self, Halt, Machine, Packed, Packing};
 use crate::layer::{Checked, Layer, are_independent};
 use crate::lift::{self, Call, MOST_BUFFERS, Origin, Room, Scope, layers_in};
-use crate::observer::Obstacle;
-use crate::{Vmla, Work};
+use crate::observer::{Obstacle, Work};
 
-/// With fewer steps over all its elements, a layer that must be lifted anew each time is slower
-/// than the interpreter.
-pub const LEAST_WORTH_LIFTING: u64 = 2048;
 const MOST_CONSTANTS: usize = 64;
 
 type Spans<'s> = heapless::Vec<Span<'s>, MOST_BUFFERS>;
 /// All that a part's layers and packed weights depend on.
 type Key = heapless::Vec<u64, { 5 + MOST_CONSTANTS / 2 + MOST_BUFFERS }>;
-
-/// How far the dispatch in progress has got.
-#[derive(Clone, Copy)]
-pub struct Progress {
-    /// The first workgroup that is not done.
-    first: [u32; 3],
-    /// `None` once the interpreter has taken over.
-    scope: Option<Scope>,
-    layer: usize,
-    tasks_done: u64,
-    work: Work,
-}
-
-impl Progress {
-    pub const START: Self =
-        Self { first: [0; 3], scope: Some(Scope::Grid), layer: 0, tasks_done: 0, work: Work::NONE };
-}
 
 /// What became of some workgroups.
 enum Outcome {
@@ -216,11 +200,6 @@ fn run_part<'s>(
         layers_in(entry.layers).for_each(|layer| progress.work.count(layer));
     }
     Ok(Outcome::Done(entry.head.workgroups))
-}
-
-/// The steps that a layer takes over all its elements, roughly.
-pub fn size_of_work(layer: Layer<'_>) -> u64 {
-    layer.header.count(layer.header.dims()).min(1 << 32) * (4 + layer.steps.len() as u64)
 }
 
 #[inline]

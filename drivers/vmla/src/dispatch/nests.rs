@@ -6,14 +6,14 @@ use yuree_core::Fault;
 use yuree_core::memory::{Buffer, Handle, Owned, Slot, Span};
 use yuree_core::vm::{Breakpoints, Fiber, Frame};
 
-use super::interpreted::interpret;
-use super::layers::{LEAST_WORTH_LIFTING, size_of_work};
+use super::fiber::interpret;
+use super::worth::{LEAST_WORTH_LIFTING, size_of_work};
+use crate::device::Vmla;
 use crate::executable::Executable;
 use crate::kernels::{self, Halt, Packed};
 use crate::layer::Checked;
 use crate::lift::{self, Liveness, MOST_BUFFERS, Nest, Room, layers_in};
-use crate::observer::Obstacle;
-use crate::{Vmla, Work};
+use crate::observer::{Obstacle, Work};
 
 yuree_core::handle! {
     /// Whether a nest is paused, then a breakpoint for each block that may still be worth trying.

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::ops::Range;
 use core::task::Poll;
 
-use super::Machine;
+use super::machine::Machine;
 use super::simd::array_of;
 use super::tasks::OPERATIONS_PER_UNIT;
 use crate::layer::Sum;

@@ -7,6 +7,7 @@ pub mod bytewise;
 pub mod compact;
 mod contraction;
 pub mod convolution;
+mod machine;
 mod moves;
 mod pass;
 mod simd;
@@ -16,51 +17,18 @@ mod tile;
 
 use core::task::Poll;
 
-use yuree_core::{Fault, Fuel};
-
 pub use contraction::Packed;
 #[cfg(feature = "lifted")]
 pub use contraction::Packing;
+pub use machine::{Halt, Machine, Progress};
+use pass::Pass;
 pub use simd::InstructionSet;
+use strips::Mode;
 #[cfg(feature = "lifted")]
 pub use strips::is_slow;
-
-use crate::layer::{Checked, Kind};
-use pass::Pass;
-use strips::Mode;
 use tasks::{Kernel, Pace};
 
-/// What layers run with.
-#[derive(Clone, Copy)]
-pub struct Machine<'m> {
-    pub instructions: InstructionSet,
-    pub fuel: &'m Fuel,
-    #[cfg(feature = "threads")]
-    pub workers: Option<&'m dyn yuree_core::Workers>,
-}
-
-/// Why a layer stopped for good.
-#[derive(Clone, Copy)]
-pub enum Halt {
-    /// Its rehearsal failed, so nothing has been written.
-    Refused,
-    Fault(Fault),
-}
-
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-/// How far a layer has got.
-pub struct Progress<'p> {
-    /// Zero at the start, and kept while the layer is paused.
-    pub tasks_done: &'p mut u64,
-    /// What [`Workers::spread`](yuree_core::Workers::spread) remembers of the layer's tasks.
-    #[cfg_attr(not(feature = "threads"), allow(dead_code))]
-    pub cost: &'p mut u32,
-}
+use crate::layer::{Checked, Kind};
 
 /// Runs a layer as far as the fuel allows. `packed` must be the same each time that it is resumed.
 pub fn run(

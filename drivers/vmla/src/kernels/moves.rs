@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Halt;
+use super::machine::Halt;
 use super::pass::Pass;
 use super::simd::{Job, Simd};
 use super::tasks::{Kernel, Tasks};

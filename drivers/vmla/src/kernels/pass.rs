@@ -5,7 +5,7 @@
 
 use core::ops::Range;
 
-use super::InstructionSet;
+use super::simd::InstructionSet;
 use crate::layer::{Checked, Dims, Header, Layer, MOST_TERMS, View};
 
 pub struct Pass<'p> {

@@ -1,6 +1,6 @@
 //! Runs a kernel's tasks, as many as the fuel pays for, on as many threads as may help.
 
-use super::{Halt, Machine, Progress};
+use super::machine::{Halt, Machine, Progress};
 use crate::layer::Verdict;
 
 /// A unit of fuel pays for this many multiply-adds, or operations on one lane.

@@ -1,6 +1,8 @@
 //! Puts a layer's dimensions in order, and merges those that can be.
 
-use super::{Header, Kind, MOST_DIMS, Usage, View};
+use super::header::{Header, Kind};
+use super::limits::MOST_DIMS;
+use super::view::{Usage, View};
 
 /// Sorts the parallel dimensions by the strides of the output, puts the `serial` ones after them in
 /// the program's order, and merges neighbours. Says whether there are few enough outputs.

@@ -9,7 +9,11 @@ use core::ops::Range;
 use bytemuck::{CheckedBitPattern, NoUninit};
 use yuree_core::memory::Span;
 
-use super::{Kind, Layer, MOST_DIMS, MOST_TERMS, Usage, View, is_injective};
+use super::arrange::is_injective;
+use super::header::Kind;
+use super::layout::Layer;
+use super::limits::{MOST_DIMS, MOST_TERMS};
+use super::view::{Usage, View};
 
 /// How a layer may run on its buffers, and still give what the program's own order would.
 #[derive(Clone, Copy, PartialEq, Eq, NoUninit, CheckedBitPattern)]

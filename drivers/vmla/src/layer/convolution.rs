@@ -5,7 +5,8 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use super::{MOST_TERMS, Rescale};
+use super::limits::MOST_TERMS;
+use super::rescale::Rescale;
 
 /// Each pixel of the output has `filters` elements, made from a window of the input.
 #[derive(Clone, Copy, PartialEq, NoUninit, CheckedBitPattern)]

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use yuree_core::vm::isa::Op;
 
-use super::{Choice, Ordered, Rescale};
+use super::choice::{Choice, Ordered};
+use super::rescale::Rescale;
 
 /// A step's position in its layer.
 pub type Id = u16;

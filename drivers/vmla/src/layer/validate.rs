@@ -4,10 +4,13 @@
 
 use yuree_core::vm::isa::{Class, Field, Op};
 
-use super::{
-    Factor, Kind, Layer, MOST_ACCUMULATORS, MOST_CONSTANTS, MOST_DIMS, MOST_SLOTS, Numbers,
-    Operation, Ordered, Section, Step, Usage,
-};
+use super::choice::Ordered;
+use super::contraction::{Factor, Numbers};
+use super::header::{Kind, Section};
+use super::layout::Layer;
+use super::limits::{MOST_ACCUMULATORS, MOST_CONSTANTS, MOST_DIMS, MOST_SLOTS};
+use super::step::{Operation, Step};
+use super::view::Usage;
 
 /// Why a layer cannot run.
 #[derive(Clone, Copy)]

@@ -4,7 +4,8 @@ use core::ops::Range;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::{Header, MOST_DIMS};
+use super::header::Header;
+use super::limits::MOST_DIMS;
 
 #[derive(Clone, Copy, PartialEq, NoUninit, CheckedBitPattern)]
 #[repr(C)]

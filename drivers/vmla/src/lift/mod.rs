@@ -5,6 +5,7 @@
 //! becomes a layer in a `list`. `rewrite` then fuses those, joins the boxes, and picks the kernels.
 
 mod graph;
+mod lifter;
 mod list;
 mod rewrite;
 mod source;
@@ -14,15 +15,16 @@ use bytemuck::Zeroable;
 use yuree_core::format::Function;
 
 use graph::Graph;
+use lifter::{Lifter, Steps};
 use list::List;
 pub use list::layers_in;
 use source::Sources;
 pub use source::{MOST_BUFFERS, Origin, Source};
 pub use trace::{Call, Liveness, Nest, is_loop_header};
-use trace::{Region, Register, Steps, Tracer};
+use trace::{Region, Register, Tracer};
 
 use crate::layer::{Id, Step};
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 /// The most layers that a kernel may come to.
 pub const MOST_LAYERS: usize = 16;
@@ -98,19 +100,6 @@ impl Room {
             work: 0,
         }
     }
-}
-
-/// What all the stages work on.
-struct Lifter<'l> {
-    list: List<'l>,
-    registers: &'l mut [Register],
-    graph: Graph<'l>,
-    sources: Sources,
-    steps: Steps,
-    is_reordered: bool,
-    nests: u32,
-    /// The instructions that have been followed.
-    work: u64,
 }
 
 /// Lifts the workgroups in `scope`, from the one at `first`. `room` has [`Room::words`].
@@ -234,9 +223,4 @@ impl Lifter<'_> {
             is_reordered: self.is_reordered || workgroups > 1,
         })
     }
-}
-
-/// Fails with `obstacle` unless the condition holds.
-fn require(holds: bool, obstacle: Obstacle) -> Result<(), Obstacle> {
-    if holds { Ok(()) } else { Err(obstacle) }
 }

@@ -6,7 +6,7 @@ use yuree_core::vm::native::Context;
 
 use super::Microkernels;
 use super::layers::Place;
-use super::table::Progress;
+use super::outcome::Progress;
 
 /// A buffer, an offset, and the strides of rows and of columns.
 pub(super) type Strided<'s> = (Buffer<'s>, i64, i64, i64);

@@ -6,7 +6,7 @@ use yuree_core::memory::{Buffer, Span};
 use yuree_core::vm::isa::Op;
 use yuree_core::{Fault, Fuel};
 
-use super::table::Stopped;
+use super::outcome::Stopped;
 use crate::kernels::{self, Halt, InstructionSet, Machine, Packed, Progress};
 use crate::layer::{
     Checked, Contraction, Factor, Header, Kind, Layer, NONE, Numbers, Operation, Step, Usage, View,

@@ -4,7 +4,7 @@
 use yuree_core::Fault;
 use yuree_core::memory::Store;
 
-use crate::Vectors;
+use crate::options::Vectors;
 
 pub(crate) struct Microkernels {
     #[cfg_attr(not(feature = "microkernels"), expect(dead_code))]
@@ -37,6 +37,7 @@ cfg_if::cfg_if! {
     if #[cfg(feature = "microkernels")] {
         mod elementwise;
         mod layers;
+        mod outcome;
         mod table;
         mod tiles;
     } else {

@@ -2,29 +2,15 @@
 
 use core::task::Poll;
 
-use yuree_core::Fault;
 use yuree_core::vm::isa::Op;
 use yuree_core::vm::native::Context;
 
 use super::Microkernels;
 use super::elementwise::{binary, copy, fill, unary};
 use super::layers::Runner;
+use super::outcome::{Progress, Stopped};
 use super::tiles::{mmt4d, pack, tile_sizes, unpack};
 use crate::kernels::InstructionSet;
-
-pub(super) type Progress = Result<Poll<()>, Fault>;
-
-/// Why a microkernel stopped before its end.
-pub(super) enum Stopped {
-    Paused,
-    Fault(Fault),
-}
-
-impl From<Fault> for Stopped {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
 
 impl Microkernels {
     /// Runs `work` over a tile of `sizes`, from where it paused. An empty tile needs no work.

@@ -7,7 +7,7 @@ use yuree_core::vm::native::Context;
 use super::Microkernels;
 use super::elementwise::Strided;
 use super::layers::{Place, Runner};
-use super::table::{Progress, Stopped};
+use super::outcome::{Progress, Stopped};
 use crate::layer::Numbers;
 
 // The low byte of a call's flags is a type or a role, and the bits above it are options.

@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::CheckedBitPattern;
 use yuree_core::{Dim, ElementType, Quantisation, Spec};
 
-use super::ModelError;
+use super::error::ModelError;
 use super::format::{self, ALIGNMENT, Entry, FileHeader, List, Place, PortRecord};
 use crate::layer::Convolution;
 

@@ -10,8 +10,9 @@ use core::task::Poll;
 use yuree_core::Fault;
 use yuree_core::memory::Span;
 
+use super::error::ModelError;
+use super::file::Program;
 use super::format::{ALIGNMENT, Entry, EntryKind, MOST_OPERANDS, Place};
-use super::{ModelError, Program};
 use crate::kernels::convolution::{self, Native, Operands};
 use crate::kernels::{self, Halt, Machine, Packed, Progress, bytewise, compact};
 use crate::layer::{Checked, Convolution, Header, Layer, validate};

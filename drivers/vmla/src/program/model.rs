@@ -8,14 +8,15 @@ use core::task::Poll;
 use yuree_core::limits::RANK;
 use yuree_core::{Element, Fuel, Tensor};
 
+use super::error::ModelError;
+use super::file::{Port, Program};
 use super::format::{ALIGNMENT, StateRecord};
 use super::layers::Stored;
 #[cfg(packs)]
 use super::packing::Packing;
-use super::{ModelError, Port, Program};
-use crate::Vectors;
 use crate::kernels::{InstructionSet, Machine};
 use crate::layer::Convolution;
+use crate::options::Vectors;
 
 /// Vectors that straddle two lines of a host's cache are slower.
 const BEST_ALIGNMENT: usize = if cfg!(bare) { ALIGNMENT } else { 64 };

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::Program;
+use super::file::Program;
 use super::format::{Entry, EntryKind, StateRecord};
 use crate::layer::{Convolution, Filter, Form, Header, Kind};
 

@@ -7,6 +7,7 @@ use yuree_core::memory::{Handle, Span};
 use yuree_core::vm::Fiber;
 use yuree_core::{Fault, Fuel};
 
+use crate::device::Vmla;
 pub use crate::dispatch::advance;
 use crate::dispatch::{call_of, initialise};
 use crate::executable::Executable;
@@ -14,7 +15,7 @@ use crate::kernels::{self, Halt, InstructionSet, Machine, Packed, Progress};
 use crate::layer::{Checked, Layer};
 use crate::lift::{Call, Room};
 pub use crate::lift::{Origin, Part, Scope, layers_in};
-use crate::{Vectors, Vmla};
+use crate::options::Vectors;
 
 /// The kernel of a dispatch, whose executable a [`Vmla`] loaded.
 pub struct Kernel<'s> {

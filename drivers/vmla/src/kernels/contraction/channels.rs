@@ -3,8 +3,8 @@
 use core::mem::MaybeUninit;
 
 use super::geometry::Geometry;
-use super::read;
-use crate::kernels::Halt;
+use super::memory::read;
+use crate::kernels::machine::Halt;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::Simd;
 use crate::kernels::strips::Strips;

@@ -6,9 +6,9 @@ use bytemuck::Zeroable;
 
 use super::finish::Corner;
 use super::geometry::MOST_COLUMNS;
+use super::memory::{read, write};
 use super::tile::Block;
 use super::words::{Floats, Pairs, Words};
-use super::{read, write};
 use crate::kernels::simd::{InstructionSet, Job, MOST_WIDTH, Simd};
 use crate::layer::{Contraction, Factor, Numbers};
 

@@ -4,8 +4,8 @@
 //! columns are in the panel.
 
 use super::channels::{Channels, method};
+use super::memory::{read, write};
 use super::words::Words;
-use super::{read, write};
 use crate::kernels::simd::{Simd, array_of};
 use crate::layer::Finish;
 

@@ -24,6 +24,7 @@ mod channels;
 mod dot;
 mod finish;
 mod geometry;
+mod memory;
 mod pack;
 #[cfg(feature = "lifted")]
 mod packing;
@@ -32,34 +33,25 @@ mod stage;
 mod tables;
 mod task;
 mod tile;
+mod walk;
 mod words;
 
 use core::mem::MaybeUninit;
 
 use geometry::{Geometry, PANEL_BYTES};
+use memory::{Aligned, on_stack};
 #[cfg(feature = "lifted")]
 pub use packing::Packing;
 pub use plan::Packed;
 use stage::Staging;
 use tables::TermTable;
 use task::Memory;
+use walk::Walk;
 
-use super::Halt;
+use super::machine::Halt;
 use super::pass::Pass;
 use super::tasks::{Kernel, Tasks};
-use crate::layer::{Contraction, Form};
-
-const NOTHING: u32 = u32::MAX;
-
-struct Walk<'w> {
-    pass: &'w Pass<'w>,
-    contraction: &'w Contraction,
-    geometry: &'w Geometry,
-    packed: &'w Packed<'w>,
-}
-
-#[cfg_attr(not(bare), repr(align(64)))]
-struct Aligned<T>(T);
+use crate::layer::Form;
 
 /// What a thread needs to pack weights as it comes to them.
 struct Unpacked {
@@ -125,13 +117,6 @@ impl Walk<'_> {
             _ => unsafe { on_stack(|unpacked| self.run_tiles(tasks, memory, Some(unpacked))) },
         }
     }
-
-    /// The address past the left factor's last byte.
-    #[inline]
-    fn left_end(&self) -> usize {
-        let view = self.pass.layer.view(self.contraction.left.view);
-        self.pass.checked.buffer(view).as_ptr().addr() + self.geometry.left_end as usize
-    }
 }
 
 impl Kernel for Walk<'_> {
@@ -153,26 +138,4 @@ impl Kernel for Walk<'_> {
             false => unsafe { on_stack(|memory| self.run_with(tasks, Some(memory))) },
         }
     }
-}
-
-/// Lends `work` a `T` that needs no initialising, as the caller vouches. Each page of a frame costs
-/// a probe, so large arrays get frames of their own that most layers do without.
-#[inline(never)]
-unsafe fn on_stack<T, R>(work: impl FnOnce(&mut T) -> R) -> R {
-    let mut memory = MaybeUninit::<T>::uninit();
-    // SAFETY: the caller's promise.
-    work(unsafe { memory.assume_init_mut() })
-}
-
-/// Reads a value at any alignment.
-#[inline(always)]
-unsafe fn read<T: bytemuck::Pod>(from: *const u8) -> T {
-    // SAFETY: the caller vouches for the bytes.
-    unsafe { from.cast::<T>().read_unaligned() }
-}
-
-#[inline(always)]
-unsafe fn write<T: bytemuck::Pod>(to: *mut u8, value: T) {
-    // SAFETY: the caller vouches for the bytes.
-    unsafe { to.cast::<T>().write_unaligned(value) }
 }

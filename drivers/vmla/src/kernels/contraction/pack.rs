@@ -5,9 +5,9 @@ use core::mem::MaybeUninit;
 use bytemuck::Zeroable;
 
 use super::geometry::Geometry;
+use super::memory::{read, write};
 use super::tables::Terms;
 use super::words::{Encoding, Floats, Pairs, Quads, Words, vector_of};
-use super::write;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::{Job, Simd};
 use crate::layer::{Dims, Factor};
@@ -266,7 +266,7 @@ impl Panel<'_> {
                     sums[0] = W::multiply_add(
                         simd,
                         simd.splat(0x0101_0101),
-                        super::read(start.add(word * stride)),
+                        read(start.add(word * stride)),
                         sums[0],
                     );
                 }

@@ -5,11 +5,13 @@ use core::mem::MaybeUninit;
 
 use super::finish::Place;
 use super::geometry::ROW_BYTES;
+use super::memory::Aligned;
+use super::pack;
 use super::tables::{self, RowTable, TermTable, Terms};
 use super::task::Rows;
 use super::tile::{self, Block, Left};
+use super::walk::{NOTHING, Walk};
 use super::words::Encoding;
-use super::{Aligned, NOTHING, Walk, pack};
 use crate::layer::{Dims, Form};
 
 /// The arrays are borrowed, or the compiler would zero them along with the other fields.

@@ -3,7 +3,7 @@
 use super::channels::method;
 use super::finish::{Corner, Output, Place, Sums};
 use super::geometry::TILE_ROWS;
-use super::read;
+use super::memory::read;
 use super::words::{Encoding, Floats, Pairs, Quads, Words, vector_of};
 use crate::kernels::simd::{InstructionSet, Job, Simd};
 use crate::layer::Factor;

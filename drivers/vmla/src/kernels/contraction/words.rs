@@ -2,7 +2,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::read;
+use super::memory::read;
 use crate::kernels::simd::Simd;
 use crate::layer::{Contraction, Factor, Form, Numbers};
 

@@ -1,7 +1,7 @@
 //! Tiles for the DSP instructions of the Cortex-M4, M7, M33 and M55, which multiply two pairs of
 //! halves at once.
 
-use super::{Block, Tiles};
+use super::tiles::{Block, Tiles};
 
 /// Windows are staged as pairs of 16-bit terms, with the four pixels' side by side.
 pub struct Dsp;

@@ -1,6 +1,6 @@
 //! Tiles for the Cortex-M55's Helium, which sums 16 products of bytes at once.
 
-use super::{Block, Tiles};
+use super::tiles::{Block, Tiles};
 
 /// Windows are staged as bytes, one pixel's after another.
 pub struct Helium;

@@ -11,11 +11,15 @@ mod dsp;
 mod helium;
 #[cfg(not(dsp))]
 mod portable;
+mod tiles;
 
 use core::mem::MaybeUninit;
 use core::task::Poll;
 
 use yuree_core::Fuel;
+
+pub use tiles::Tiles;
+use tiles::{Block, PIXELS};
 
 use super::tasks::OPERATIONS_PER_UNIT;
 use crate::layer::{Convolution, Filter, Scale, Scaling};
@@ -27,7 +31,6 @@ pub type Native = cfg_select! {
     _ => portable::Portable,
 };
 
-const PIXELS: usize = Convolution::TILE_PIXELS as usize;
 /// The most sums of a task.
 const SUMS: usize = 64;
 /// A task has at most this many multiply-adds, unless it is a single group of filters.
@@ -35,68 +38,6 @@ const TASK_WORK: usize = 1 << 14;
 /// What finishing an output and starting a task cost, as multiply-adds.
 const OUTPUT_WORK: usize = 16;
 const TASK_OVERHEAD: usize = 128;
-
-/// The innermost loops. Each writes the sums of so many `groups` of filters, from their `weights`,
-/// and for each filter one sum for each pixel. `terms` are [padded](Convolution::padded_terms).
-///
-/// # Safety
-/// The caller of each function vouches for all the memory that it describes, with an
-/// [overrun](Convolution::OVERRUN) after the input and after the weights.
-pub trait Tiles {
-    /// Where the first term of a tile's `pixel` is staged, from the start of the scratch.
-    fn stage_offset(pixel: usize, terms: usize) -> usize;
-
-    /// Stages `count` bytes, at least one, and gives the place of the next term. They follow one
-    /// another if `step` is 1. If it is 0, they are four equal bytes at `from`, again and again.
-    unsafe fn stage(to: *mut u8, from: *const u8, step: usize, count: usize) -> *mut u8;
-
-    /// For [`Filter::Full`], on staged windows.
-    unsafe fn full(
-        sums: *mut i32,
-        weights: *const u8,
-        groups: usize,
-        terms: usize,
-        staged: *mut u8,
-    );
-
-    /// For [`Filter::Dense`].
-    unsafe fn dense(
-        sums: *mut i32,
-        weights: *const u8,
-        groups: usize,
-        terms: usize,
-        input: *const u8,
-    );
-
-    /// For [`Filter::Depthwise`]. Each tap's bytes are at its offset from `input`.
-    unsafe fn depthwise(
-        sums: *mut i32,
-        weights: *const u8,
-        groups: usize,
-        taps: &[i32],
-        input: *const u8,
-    );
-
-    /// Stores the block's sums as [`Scale::apply_short`] makes them, saturated to bytes.
-    unsafe fn finish_short(block: &Block);
-}
-
-/// The sums of one task, and what is to become of them. Assembly reads this.
-#[repr(C)]
-pub struct Block {
-    pub sums: *const i32,
-    pub scales: *const Scale,
-    /// In bytes, from one filter's to the next.
-    pub scale_step: usize,
-    pub filters: usize,
-    pub zero_point: i32,
-    /// Where each pixel's results go.
-    pub targets: [*mut u8; PIXELS],
-    /// One or all.
-    pub pixels: usize,
-    /// The first filter's number, from which the scales and the targets are taken.
-    pub first: usize,
-}
 
 /// The memory of a convolution, each part with as many bytes as that says.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! Tiles of plain multiplies, unrolled so that their sums stay in the registers of a 32-bit core.
 
-use super::{Block, PIXELS, Tiles};
+use super::tiles::{Block, PIXELS, Tiles};
 
 /// Windows are staged as bytes, with the four pixels' side by side for each term.
 pub struct Portable;

@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{Job, Simd};
+use super::operations::{Job, Simd};
 
 cpufeatures::new!(processor, "avx2", "fma");
 

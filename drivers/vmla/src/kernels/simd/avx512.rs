@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::avx2::Avx2;
-use super::{Job, Simd};
+use super::operations::{Job, Simd};
 
 cpufeatures::new!(processor, "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni");
 

@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::{Job, Simd};
+use super::operations::{Job, Simd};
 
 /// With `DOT`, proof that the processor has the dot product instructions.
 #[derive(Clone, Copy)]

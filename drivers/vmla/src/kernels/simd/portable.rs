@@ -5,7 +5,7 @@
 use bytemuck::cast;
 use yuree_core::vm::isa::Op;
 
-use super::{Simd, array_of};
+use super::operations::{Simd, array_of};
 
 const WIDTH: usize = if cfg!(bare) { 1 } else { 4 };
 

@@ -2,7 +2,7 @@
 
 use core::arch::wasm32::*;
 
-use super::Simd;
+use super::operations::Simd;
 
 #[derive(Clone, Copy)]
 pub struct Simd128;

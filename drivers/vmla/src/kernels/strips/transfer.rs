@@ -13,7 +13,7 @@ use yuree_core::memory::Span;
 use yuree_core::vm::isa::Op;
 
 use super::lanes::{CHUNK, HALF, Lanes};
-use crate::kernels::Halt;
+use crate::kernels::machine::Halt;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::array_of;
 use crate::kernels::tile::Tile;

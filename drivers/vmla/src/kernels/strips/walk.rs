@@ -1,7 +1,8 @@
 //! Maps, reductions and scans: a task is one tile of outputs, with all their terms.
 
-use super::{LaneMemory, Mode, Scratch, Strips};
-use crate::kernels::Halt;
+use super::lanes::{LaneMemory, Scratch};
+use super::steps::{Mode, Strips};
+use crate::kernels::machine::Halt;
 use crate::kernels::pass::Pass;
 use crate::kernels::tasks::{Kernel, Tasks};
 use crate::kernels::tile::{Tile, Tiling, seek};

@@ -3,7 +3,8 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::{Graph, Nodes};
+use super::build::Graph;
+use super::nodes::Nodes;
 use crate::layer::{Choice, Id, NONE, Operation, Ordered, Relation};
 use crate::observer::Obstacle;
 

@@ -1,13 +1,13 @@
 //! Writes the nodes that a graph's effects need as the steps of a layer.
 
-use super::{Graph, is_division};
+use super::build::Graph;
+use super::ops::is_division;
 use crate::layer::{
     Header, Id, MOST_CONSTANTS, MOST_VIEWS, NO_VIEW, NONE, Operation, Section, Step, Usage,
 };
 use crate::lift::list::{LayerMut, List};
-use crate::lift::require;
 use crate::lift::source::Sources;
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 // What is kept for each node.
 const SECTIONS: usize = 0;

@@ -2,7 +2,7 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::Nodes;
+use super::nodes::Nodes;
 use crate::layer::{Id, Narrow, Operation};
 
 /// How many steps back to look.

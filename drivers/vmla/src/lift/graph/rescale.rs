@@ -2,7 +2,7 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::Nodes;
+use super::nodes::Nodes;
 use crate::layer::{Id, Rescale};
 
 /// The form, the value, the multiplier and the shift, if `shifted` is a rescale's last step. A

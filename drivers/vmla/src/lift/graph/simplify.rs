@@ -2,7 +2,10 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::{Graph, gives_wide, range_of};
+use super::build::Graph;
+use super::nodes::Nodes;
+use super::ops::gives_wide;
+use super::ranges::range_of;
 use crate::layer::{Id, NONE, Narrow, Operation, Rescale};
 use crate::observer::Obstacle;
 
@@ -114,7 +117,7 @@ impl Graph<'_> {
     }
 }
 
-impl super::Nodes<'_> {
+impl Nodes<'_> {
     /// The value that `id` clamps, and the constant bounds, of which the first is not the greater.
     pub fn clamp(self, id: Id) -> Option<(Id, [i32; 2])> {
         let Operation::Clamp { value, low, high } = self.operation(id) else { return None };

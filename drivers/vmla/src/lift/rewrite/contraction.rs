@@ -2,8 +2,9 @@
 
 use yuree_core::vm::isa::Op;
 
+use super::finish;
 use super::folds::{Combine, Fold, updates};
-use super::{Import, finish, import, nodes_of};
+use super::import::{Import, import, nodes_of};
 use crate::layer::{Contraction, Factor, Header, Id, Layer, Numbers, Operation, Section, Usage};
 use crate::lift::graph::{Graph, Nodes};
 use crate::observer::Obstacle;

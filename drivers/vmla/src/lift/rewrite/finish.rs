@@ -3,7 +3,7 @@
 use yuree_core::vm::isa::Op;
 
 use crate::layer::{Finish, Header, Id, Numbers, Operation, Relation, Section};
-use crate::lift::graph::{Graph, Nodes};
+use crate::lift::graph::{Graph, Nodes, is_commutative};
 use crate::observer::Obstacle;
 
 const MOST_BIAS_TERMS: usize = 6;
@@ -83,7 +83,7 @@ impl Chain<'_> {
             return None;
         };
         let other = if a == self.end { b } else { a };
-        (a == self.end || super::is_commutative(op)).then_some((id, op, other))
+        (a == self.end || is_commutative(op)).then_some((id, op, other))
     }
 
     fn take_addends(&mut self, finish: &mut Finish, add: Op) {

@@ -3,13 +3,12 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::{Import, import, is_commutative, nodes_of};
+use super::import::{Import, import, nodes_of};
 use crate::layer::{
     Choice, Header, Id, Kind, Layer, MOST_ACCUMULATORS, Narrow, Operation, Relation, Section,
 };
-use crate::lift::graph::{Comparison, Graph, Nodes, range_of};
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::lift::graph::{Comparison, Graph, Nodes, is_commutative, range_of};
+use crate::observer::{Obstacle, require};
 
 /// With fewer lanes than this, starting each step costs more than its arithmetic.
 const FEW_LANES: u64 = 8;

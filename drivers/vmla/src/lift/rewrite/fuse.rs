@@ -2,15 +2,15 @@
 //!
 //! This takes the fill before a reduction, and the map after it.
 
-use super::{Import, import};
+use super::import::{Import, import};
 use crate::layer::{
     Header, Id, Kind, Layer, MOST_DIMS, MOST_TERMS, Narrow, Operation, Usage, View, arrange,
 };
 use crate::lift::graph::Graph;
+use crate::lift::lifter::Lifter;
 use crate::lift::list::List;
 use crate::lift::source::Sources;
-use crate::lift::{Lifter, require};
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 /// How far back a producer is looked for.
 const MOST_DISTANCE: usize = 4;

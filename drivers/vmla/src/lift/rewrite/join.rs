@@ -2,8 +2,7 @@
 
 use crate::layer::{Layer, MOST_DIMS, arrange};
 use crate::lift::list::List;
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 /// The first box's layers start at `first`, and the second's go from `second` to the end.
 #[inline(never)]

@@ -3,8 +3,7 @@
 use crate::layer::{Id, MOST_SLOTS, NONE, Operation, Section, Step};
 use crate::lift::graph::Graph;
 use crate::lift::list::LayerMut;
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 /// The accumulators come first. After them, a value that is computed less often than it is used
 /// keeps a slot to itself, and the others share theirs once their last user has run.

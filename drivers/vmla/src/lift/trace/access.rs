@@ -4,10 +4,11 @@ use yuree_core::vm::isa::{Cursor, Field, Op};
 
 use super::affine::Affine;
 use super::refs::Ref;
-use super::{Tracer, Value};
+use super::registers::Value;
+use super::tracer::Tracer;
 use crate::layer::{Id, Narrow, Operation, Usage, View};
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::lift::graph::is_commutative;
+use crate::observer::{Obstacle, require};
 
 /// The element that `op` loads or stores, if it does either.
 pub fn element(op: Op) -> Option<Narrow> {
@@ -111,9 +112,7 @@ impl Tracer<'_, '_> {
                 && uses.count() == 1
                 && usize::from(id) >= self.body.first_inner_node
         };
-        let update = nodes
-            .instruction(value)
-            .filter(|it| target.size == 4 && crate::lift::rewrite::is_commutative(it.0));
+        let update = nodes.instruction(value).filter(|it| target.size == 4 && is_commutative(it.0));
         match update.and_then(|(op, [a, b, _])| {
             [(a, b), (b, a)].into_iter().find(|it| is_old(it.0)).map(|it| (op, it))
         }) {

@@ -3,11 +3,11 @@
 use yuree_core::vm::isa::{Class, Cursor, Field, Op};
 
 use super::affine::{self, Affine};
-use super::{Tracer, Value};
+use super::registers::Value;
+use super::tracer::Tracer;
 use crate::layer::{Id, MOST_DIMS, Operation, Usage, View};
 use crate::lift::graph::{is_division, is_quotient};
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 const ZERO: Affine = Affine::constant(0);
 

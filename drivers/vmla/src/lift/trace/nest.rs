@@ -2,68 +2,15 @@
 
 use yuree_core::vm::isa::Op;
 
-use super::{Region, Tracer};
+use super::affine::Affine;
+use super::body::{Body, Peel};
+use super::region::Region;
+use super::tracer::Tracer;
 use crate::layer::{
     Header, Id, Kind, MOST_ACCUMULATORS, Narrow, Operation, Section, Usage, View, arrange,
     is_injective,
 };
-use crate::lift::require;
-use crate::observer::Obstacle;
-
-const MOST_STORES: usize = 8;
-
-/// What has been followed since the last layer.
-#[derive(Default)]
-pub struct Body {
-    /// Each view that is written, with its last value.
-    pub stores: heapless::Vec<(u8, Id), MOST_STORES>,
-    pub scatter: Option<Operation>,
-    /// A bit for each view that is loaded inside the innermost loop, and that loop's first node.
-    pub inner_views: u32,
-    pub first_inner_node: usize,
-    /// The nodes and the views from before the nest, which later nests may use too.
-    outside: (usize, usize),
-    /// The nodes and the views that some layer has had.
-    covered: (usize, usize),
-    /// The sizes as they were when the innermost loop ended.
-    ended: Option<Header>,
-    peel: Peel,
-    /// Where the latest scratch was allocated.
-    pub allocated_at: u32,
-}
-
-/// A scan branches on whether its counter is zero. Its nest is followed twice: for the first
-/// position along that dimension, and for the rest.
-#[derive(Clone, Copy, Default)]
-enum Peel {
-    #[default]
-    Unused,
-    First(usize),
-    /// With the view that the first position stored to.
-    Rest(usize, View),
-    Done,
-}
-
-impl Body {
-    pub fn may_access(&self) -> bool {
-        self.ended.is_none() && self.scatter.is_none()
-    }
-
-    pub fn is_peeled(&self) -> bool {
-        // The second time round, the same splits come again.
-        matches!(self.peel, Peel::First(_))
-    }
-
-    /// The dimension whose first position is already done, once all `rank` are known again.
-    pub fn resumed_dim(&self, rank: usize) -> Option<usize> {
-        let Peel::Rest(dim, output) = &self.peel else { return None };
-        (*dim < rank && u32::from(output.moving_dims()) >> rank == 0).then_some(*dim)
-    }
-
-    fn has_stored(&self) -> bool {
-        !self.stores.is_empty() || self.scatter.is_some()
-    }
-}
+use crate::observer::{Obstacle, require};
 
 impl Tracer<'_, '_> {
     pub(super) fn enter_loop(&mut self) -> Result<(), Obstacle> {
@@ -160,7 +107,7 @@ impl Tracer<'_, '_> {
         // Each workgroup gets a part of its own in each scratch.
         for view in layer.views.iter_mut().filter(|view| is_in_scratch(view)) {
             let (own, part) = (
-                super::Affine { base: view.base, strides: view.strides },
+                Affine { base: view.base, strides: view.strides },
                 self.sources.scratch(view.buffer),
             );
             let moved = number

@@ -4,8 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::affine::Affine;
 use crate::layer::Id;
-use crate::lift::require;
-use crate::observer::Obstacle;
+use crate::observer::{Obstacle, require};
 
 /// One for each bit of a mask.
 const MOST_INDICES: usize = 56;

@@ -13,12 +13,14 @@ use bytemuck::checked::try_cast_slice_mut;
 use bytemuck::{CheckedBitPattern, NoUninit};
 use yuree_core::memory::Span;
 
+use unpack::Staging;
+
+use super::error::ModelError;
+use super::file::Program;
 use super::format::EntryKind;
 use super::layers::{Spans, Stored, in_any_order, run_checked};
-use super::{ModelError, Program};
 use crate::kernels::{self, Machine, Packed, Progress};
 use crate::layer::{Checked, Convolution, Layer, Verdict};
-use unpack::Staging;
 
 /// In words, as all sizes and positions here are.
 const LINE: usize = 8;
