@@ -17,6 +17,11 @@ def row_sums(formula: Formula, dtype: np.dtype[np.generic] | str, *operands: Val
     return reduce(lambda total, *it: total + formula(*it), known(0, dtype), last, *operands)
 
 
+def below(top: Scalar, it: Scalar) -> Scalar:
+    """The mask changes nothing, but shows a program how little of the weights the table is."""
+    return (top - widened(it)) & 0xFF
+
+
 def exponentials(x: Value, beta: float) -> tuple[Value, Value, Value]:
     """For bytes: the greatest of each row, a table of `Q0` for distances below it, and `Q12` sums."""
     distances = known(np.arange(256), np.int32)
@@ -27,7 +32,7 @@ def exponentials(x: Value, beta: float) -> tuple[Value, Value, Value]:
     dtype = "int32" if x.shape[-1] < 2**12 else "int64"
 
     def term(it: Scalar, top: Scalar) -> Scalar:
-        return (((lookup(table, top - widened(it)) >> 11) + 1) >> 1).to(dtype)
+        return (((lookup(table, below(top, it)) >> 11) + 1) >> 1).to(dtype)
 
     sums = row_sums(term, dtype, x, top)
     if dtype == "int64":
@@ -50,7 +55,7 @@ def softmax(node: Node) -> Value:
     def formula(it: Scalar, top: Scalar, total: Scalar) -> Scalar:
         inverse, zeros = fixed_point.reciprocal(total)
         shift = ((31 + 31 + 12 - limits.bits) - zeros).minimum(63)
-        share = fixed_point.rescale(lookup(table, top - widened(it)), inverse, shift)
+        share = fixed_point.rescale(lookup(table, below(top, it)), inverse, shift)
         return saturate(share + limits.min, y.dtype).to(y.dtype)
 
     return elementwise(formula, x, top, sums)
