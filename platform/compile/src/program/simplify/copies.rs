@@ -1,5 +1,5 @@
 //! Removes copies, by putting a tensor where it is copied from or where it is copied to, and
-//! speeds up those that stay.
+//! orders and speeds up those that stay.
 
 use yuree_vmla::unstable::format::ALIGNMENT;
 use yuree_vmla::unstable::{Kind, Operation, View};
@@ -109,6 +109,23 @@ fn move_into(graph: &mut Graph, uses: &mut Uses, tensor: TensorId, place: Slice)
     uses[place.tensor].sort_by_key(|it| it.0);
 }
 
+/// Moves each copy into the state as early as it can go, so that its source is not kept waiting.
+pub fn store_state_early(graph: &mut Graph) {
+    for index in 0..graph.nodes.len() {
+        let own = graph.nodes[index].accesses();
+        let is_copy =
+            matches!(&graph.nodes[index], Node::Strided(it) if it.header.kind == Kind::Copy);
+        if !is_copy || !own.iter().any(|it| it.writes && graph.is_state(it.slice.tensor)) {
+            continue;
+        }
+        let conflicts = |other: &Access| {
+            own.iter().any(|it| (it.writes || other.writes) && it.slice.overlaps(other.slice))
+        };
+        let last = graph.nodes[..index].iter().rposition(|it| it.accesses().iter().any(conflicts));
+        graph.nodes[last.map_or(0, |it| it + 1)..=index].rotate_right(1);
+    }
+}
+
 /// Has each copy and fill move the widest elements that its runs are made of.
 pub fn widen(graph: &mut Graph) {
     for node in &mut graph.nodes {
@@ -135,5 +152,24 @@ pub fn widen(graph: &mut Graph) {
             load => load,
         };
         steps[0] = replacing(steps[0], operation, wider == 8);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::graph::{Operand, State};
+
+    #[test]
+    fn state_is_stored_once_its_old_and_new_values_allow() {
+        let mut graph = Graph::default();
+        let [state, window, old, result] = [8; 4].map(|length| graph.add_tensor(length));
+        graph.state.push(State { tensor: state.tensor, initial: vec![0; 8] });
+        let copy = |source, target| Node::Strided(Strided::copy(Operand::Tensor(source), target));
+        graph.nodes =
+            vec![copy(state, window), copy(state, old), copy(window, result), copy(window, state)];
+        store_state_early(&mut graph);
+        let targets = Vec::from_iter(graph.nodes.iter().map(|it| it.accesses()[1].slice.tensor));
+        assert_eq!(targets, [window, old, state, result].map(|it| it.tensor));
     }
 }

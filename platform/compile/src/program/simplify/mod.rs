@@ -16,6 +16,7 @@ pub fn all(graph: &mut Graph) {
     copies::remove(graph);
     padding::fold(graph);
     copies::remove(graph);
+    copies::store_state_early(graph);
     bytewise::split_from_reductions(graph);
     bytewise::convert(graph);
     copies::widen(graph);
