@@ -18,7 +18,9 @@ impl Affine {
     }
 
     pub fn is_constant(&self) -> bool {
-        self.strides == [0; _]
+        // Comparing the arrays would call `memcmp`, which goes byte by byte on firmware.
+        let [a, b, c, d, e, f, g, h, i, j] = self.strides;
+        a | b | c | d | e | f | g | h | i | j == 0
     }
 
     /// `self + other * factor`, wrapping as the program does. `None` if a stride of a wide value

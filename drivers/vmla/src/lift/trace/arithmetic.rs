@@ -16,27 +16,28 @@ impl Tracer<'_, '_> {
         let (output, inputs) = op.fields().split_last().ok_or(Obstacle::IRREGULAR)?;
         let is_wide =
             |field: &Field| matches!(field, Field::In(Class::Wide) | Field::Out(Class::Wide));
-        let (mut values, mut registers) = ([Value::Index(ZERO); 3], [0; 3]);
+        let (mut values, mut registers) =
+            ([Value::Node(0), Value::Node(0), Value::Node(0)], [0; 3]);
         for ((value, register), field) in values.iter_mut().zip(&mut registers).zip(inputs) {
             *register = cursor.u16();
-            *value = self.registers.read(*register, is_wide(field))?;
+            self.registers.read_into(*register, is_wide(field), value)?;
         }
-        let has_wide_inputs = is_wide(&inputs[0]);
+        let (has_wide_inputs, target) = (is_wide(&inputs[0]), cursor.u16());
         if is_division(op) && self.split_for(&values, has_wide_inputs)? {
-            values[0] = self.registers.read(registers[0], has_wide_inputs)?;
+            self.registers.read_into(registers[0], has_wide_inputs, &mut values[0])?;
         }
-        let result = match self.on_indices(op, &values, has_wide_inputs)? {
-            Some(value) => value,
-            None => {
+        match &self.on_indices(op, &values[..inputs.len()], has_wide_inputs) {
+            Ok(Some(value)) => self.registers.write(target, is_wide(output), value),
+            Ok(None) => {
                 let mut ids = [0; 3];
                 for ((id, value), field) in ids.iter_mut().zip(&values).zip(inputs) {
                     *id = self.node(value, is_wide(field))?;
                 }
                 let id = self.graph.compute(op, &ids[..inputs.len()])?;
-                self.value_of(id)
+                self.registers.write(target, is_wide(output), &self.value_of(id))
             }
-        };
-        self.registers.write(cursor.u16(), is_wide(output), &result)
+            Err(obstacle) => Err(*obstacle),
+        }
     }
 
     pub(super) fn value_of(&self, id: Id) -> Value {
@@ -64,7 +65,7 @@ impl Tracer<'_, '_> {
     fn on_indices(
         &mut self,
         op: Op,
-        values: &[Value; 3],
+        values: &[Value],
         is_wide: bool,
     ) -> Result<Option<Value>, Obstacle> {
         use Op::*;
@@ -76,11 +77,15 @@ impl Tracer<'_, '_> {
             {
                 return Ok(Some(if condition.base != 0 { *yes } else { *no }));
             }
+            [Value::Index(a)] => [a, &ZERO, &ZERO],
+            [Value::Index(a), Value::Index(b)] => [a, b, &ZERO],
             [Value::Index(a), Value::Index(b), Value::Index(c)] => [a, b, c],
             _ => return Ok(None),
         };
-        if let [Some(a), Some(b), Some(c)] = [a, b, c].map(constant) {
-            let bits = op.evaluate([a as u64, b as u64, c as u64]).map_err(|_| Obstacle::FAILS)?;
+        if a.is_constant() && b.is_constant() && c.is_constant() {
+            let bits = op
+                .evaluate([a.base as u64, b.base as u64, c.base as u64])
+                .map_err(|_| Obstacle::FAILS)?;
             return Ok(Some(Value::Index(Affine::constant(bits as i64))));
         }
         // The rest of a scan looks one term back, which is negative only where it does not run.

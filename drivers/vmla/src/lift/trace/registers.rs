@@ -77,22 +77,34 @@ impl<'r> Registers<'r> {
     }
 
     pub fn read(&mut self, register: u16, is_wide: bool) -> Result<Value, Obstacle> {
+        let mut value = Value::Node(0);
+        self.read_into(register, is_wide, &mut value).map(|()| value)
+    }
+
+    /// Moving a value out of a `Result` is a call of `memcpy` on firmware.
+    pub fn read_into(
+        &mut self,
+        register: u16,
+        is_wide: bool,
+        value: &mut Value,
+    ) -> Result<(), Obstacle> {
         let low = self.read_word(register)?;
         let high = if is_wide { self.read_word(register + 1)? } else { Register::constant(0) };
         if (low.kind, high.kind) == (CONSTANT, CONSTANT) {
-            return Ok(Value::Index(Affine::constant(
-                (u64::from(high.content) << 32 | u64::from(low.content)) as i64,
-            )));
+            let bits = u64::from(high.content) << 32 | u64::from(low.content);
+            *value = Value::Index(Affine::constant(bits as i64));
+            return Ok(());
         }
         let is_whole = match is_wide {
             true => (low.part, high.part, high.kind, high.content) == (0, 1, low.kind, low.content),
             false => low.part == WHOLE,
         };
         match low.kind {
-            INDEX if is_whole => Ok(Value::Index(self.indices[low.content as usize])),
-            NODE if is_whole => Ok(Value::Node(low.content as Id)),
-            _ => Err(Obstacle::CARRIED_VALUE),
+            INDEX if is_whole => *value = Value::Index(self.indices[low.content as usize]),
+            NODE if is_whole => *value = Value::Node(low.content as Id),
+            _ => return Err(Obstacle::CARRIED_VALUE),
         }
+        Ok(())
     }
 
     pub fn write(&mut self, register: u16, is_wide: bool, value: &Value) -> Result<(), Obstacle> {
