@@ -32,7 +32,7 @@ impl Shape {
     /// Fails with what there is too much of, and its limit.
     pub(crate) fn push(&mut self, dim: u64) -> Result<(), (&'static str, usize)> {
         let too_deep = ("dimensions in a tensor", limits::RANK);
-        let too_long = ("elements along one dimension", u32::MAX as usize);
+        let too_long = ("elements in a dimension", u32::MAX as usize);
         let place = self.dims.get_mut(self.rank as usize).ok_or(too_deep)?;
         *place = dim.try_into().map_err(|_| too_long)?;
         self.rank += 1;

@@ -29,7 +29,7 @@ fn drivers_that_a_target_cannot_have() {
 
 #[test]
 fn other_names_that_do_not_exist() {
-    assert_refused(&["size", "smallest"], 2, "possible values: minimal");
+    assert_refused(&["size", "smallest"], 2, "possible values: kws-m4");
     assert_refused(&["build", "--without=verifier"], 2, "possible values: f32");
     assert_refused(&["build", "--target=x86"], 1, "unknown target `x86`");
 }

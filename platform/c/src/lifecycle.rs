@@ -30,9 +30,9 @@ pub unsafe extern "C" fn yuree_create(
 #[unsafe(no_mangle)]
 #[cfg_attr(not(feature = "vmla"), expect(unused_variables))]
 pub unsafe extern "C" fn yuree_arena_bytes(file: *const c_void, size: usize) -> usize {
-    // SAFETY: the caller gives that many bytes.
     #[cfg(feature = "vmla")]
     if let Some(Ok(program)) =
+        // SAFETY: the caller gives that many bytes.
         unsafe { crate::calls::array(file.cast(), size) }.map(yuree_vmla::Program::parse)
     {
         return program.arena_bytes().saturating_add(crate::handle::YUREE_RUNTIME_BYTES);

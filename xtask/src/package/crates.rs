@@ -1,7 +1,7 @@
 //! The crates, as the docs' programs use them.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
@@ -88,7 +88,7 @@ pub fn check_firmware(user: &User<'_>, outside: &Path) -> Result<()> {
     user.check_scores("a firmware crate", "tflite", &cargo.read()?)?;
 
     fs::write(outside.join("model.tflite"), "no model")?;
-    let output = cargo.output()?;
+    let output = cargo.stderr(Stdio::piped()).output()?;
     ensure!(
         !output.status.success()
             && String::from_utf8_lossy(&output.stderr).contains("model.tflite"),

@@ -5,7 +5,7 @@
 
 use embassy_executor::Spawner;
 use embassy_futures::yield_now;
-use embassy_sync::blocking_mutex::raw::ThreadModeRawMutex;
+use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex;
 use embassy_sync::channel::Channel;
 use embassy_time::{Duration, Ticker};
 use firmware::{board, tone};
@@ -14,7 +14,7 @@ use yuree_core::StaticArena;
 use yuree_vmla::{Model, ModelError, Program};
 
 static ARENA: StaticArena<{ Program::arena_bytes_of(tone::LOW) }> = StaticArena::new();
-static SAMPLES: Channel<ThreadModeRawMutex, i8, { 2 * tone::FRAME }> = Channel::new();
+static SAMPLES: Channel<CriticalSectionRawMutex, i8, { 2 * tone::FRAME }> = Channel::new();
 
 /// The other tasks get their turn after each slice of this much.
 const FUEL: u64 = 50;

@@ -339,7 +339,7 @@ fn mistakes_show_before_any_tool_runs() {
         ("add.mlir -o m.vmfb --target=sm_86", 2, "add cuda to --driver"),
         ("add.mlir -o m.vmfb --driver=cpu --target=wasm32", 2, "--static_kernels"),
         ("add.mlir -o m.vmfb --shape=4", 2, "MLIR states its own types"),
-        ("add.vmfb -o m.vmfb", 1, "compiled module already"),
+        ("add.vmfb -o m.vmfb", 2, "to make a program of it, give -o FILE.vmla"),
         ("add.mlir -o m.vmfb", 1, "iree-compile is not in absent"),
     ] {
         yuree(&format!("compile --tools=absent {line}")).reports(status, &[words]);

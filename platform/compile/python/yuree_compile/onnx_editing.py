@@ -131,7 +131,8 @@ class Graph:
         """Adds to what is known of a value's type."""
         from onnx import TypeProto
 
-        known, new = self.types.setdefault(name, TypeProto()), kind.tensor_type
+        self.types.setdefault(name, TypeProto())
+        known, new = self.types[name], kind.tensor_type
         if not known.tensor_type.elem_type or not known.tensor_type.HasField("shape"):
             known.MergeFrom(kind) if kind.HasField("tensor_type") else known.CopyFrom(kind)
         elif len(known.tensor_type.shape.dim) == len(new.shape.dim):

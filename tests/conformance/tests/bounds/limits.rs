@@ -16,7 +16,7 @@ fn dimensions() {
             "1 ".repeat(rank)
         ))
     });
-    stops_at(u32::MAX as usize, "elements along one dimension", |size| {
+    stops_at(u32::MAX as usize, "elements in a dimension", |size| {
         with_buffer(&format!("view = call hal.buffer_view.create data, 0, 0, 8, 1, [0, {size}]"))
     });
 }
