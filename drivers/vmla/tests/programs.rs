@@ -19,7 +19,7 @@ fn on_each_kernel(file: &[u8], test: impl Fn(&mut Model<'_>)) {
     let mut arena = vec![0xA5; program.arena_bytes()];
     test(&mut Model::new(file, &mut arena).unwrap());
     #[cfg(feature = "lifted")]
-    for vectors in [Vectors::Best, Vectors::Avx2, Vectors::Portable] {
+    for vectors in [Vectors::Best, Vectors::Avx2, Vectors::Portable, Vectors::Firmware] {
         let mut packing = vec![0x5A; program.packing_bytes()];
         test(
             &mut Model::new(file, &mut arena)

@@ -12,13 +12,14 @@ pub struct Sample {
     pub expected: &'static [u8],
 }
 
-/// The [`Sample`] in the files that the variables `MODULE`, `INPUT` and `EXPECTED` name at build time.
+/// The [`Sample`] in the files that the variables `MODULE`, `SHAPE`, `INPUT` and `EXPECTED` name at
+/// build time.
 #[macro_export]
 macro_rules! include_sample {
-    ($shape:expr) => {
+    () => {
         $crate::sample::Sample {
             module: yuree_core::include_module!(env!("MODULE")),
-            shape: &$shape,
+            shape: &include!(env!("SHAPE")),
             input: $crate::sample::npy_data(include_bytes!(env!("INPUT"))),
             expected: $crate::sample::npy_data(include_bytes!(env!("EXPECTED"))),
         }

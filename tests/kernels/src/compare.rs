@@ -162,7 +162,7 @@ fn instruction_sets() -> Vec<Vectors> {
         Vmla::new().with_vectors(vectors).devices(&mut |it| name = it.to_owned()).ok();
         name
     };
-    let mut sets = vec![Vectors::Best, Vectors::Avx2, Vectors::Portable];
+    let mut sets = vec![Vectors::Best, Vectors::Avx2, Vectors::Portable, Vectors::Firmware];
     sets.dedup_by_key(|vectors| name(*vectors));
     sets
 }

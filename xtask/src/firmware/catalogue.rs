@@ -108,15 +108,33 @@ const MINIMAL: Firmware = Firmware {
     }),
 };
 
+/// A real model's module, on the lifted engine.
+const fn module(
+    name: &'static str,
+    model: &'static str,
+    [ram, instructions]: [u64; 2],
+) -> Firmware {
+    let limits = Limits {
+        flash: Some(170 * KIB),
+        ram: Some(ram),
+        instructions: Some(instructions),
+        ..UNLIMITED
+    };
+    Firmware {
+        name,
+        program: "any_module",
+        features: &["lifted"],
+        payload: Payload::Module(model),
+        modules: &[],
+        limits: Some(limits),
+        ..MINIMAL
+    }
+}
+
 const KWS: Firmware = Firmware {
-    name: "kws",
-    program: "keywords",
-    board: CORTEX_M4,
-    features: &["lifted"],
     opt_level: "'s'",
-    payload: Payload::Module("kws_int8"),
-    modules: &[],
     limits: Some(Limits { ram: Some(96 * KIB), ..UNLIMITED }),
+    ..module("kws-fast", "kws_int8", [0; 2])
 };
 
 const LOADED: Firmware = Firmware {
@@ -179,14 +197,14 @@ pub const FIRMWARE: &[Firmware] = &[
     Firmware { name: "update", program: "update", ..ANY_PROGRAM },
     Firmware {
         features: &["f32"],
-        ..program("ad-f32-m4", "ad_f32", CORTEX_M4, [116 * KIB, 9_000, 1_170_000])
+        ..program("ad-f32-m4", "ad_f32", CORTEX_M4, [78 * KIB, 11_000, 1_140_000])
     },
     program("kws-m33", "kws_int8", CORTEX_M33, [24 * KIB, 11_000, 4_050_000]),
     program("vww-m33", "vww_int8", CORTEX_M33, [24 * KIB, 39_000, 7_850_000]),
     program("resnet8-m33", "resnet8_int8", CORTEX_M33, [24 * KIB, 36_500, 14_250_000]),
     program("ad-m33", "ad_int8", CORTEX_M33, [24 * KIB, 2_000, 405_000]),
     convolutions("convolutions-m33", CORTEX_M33),
-    program("kws-m55", "kws_int8", CORTEX_M55, [24 * KIB, 11_000, 1_800_000]),
+    program("kws-m55", "kws_int8", CORTEX_M55, [24 * KIB, 11_000, 1_750_000]),
     program("vww-m55", "vww_int8", CORTEX_M55, [24 * KIB, 39_000, 4_250_000]),
     program("resnet8-m55", "resnet8_int8", CORTEX_M55, [24 * KIB, 36_500, 3_600_000]),
     program("ad-m55", "ad_int8", CORTEX_M55, [24 * KIB, 2_000, 62_000]),
@@ -200,6 +218,10 @@ pub const FIRMWARE: &[Firmware] = &[
     stored("stored-m0", CORTEX_M0),
     convolutions("convolutions-m0", CORTEX_M0),
     MINIMAL,
+    module("kws", "kws_int8", [66_000, 11_800_000]),
+    module("vww", "vww_int8", [128_000, 36_000_000]),
+    module("resnet8", "resnet8_int8", [110_000, 39_500_000]),
+    module("ad", "ad_int8", [28_000, 5_300_000]),
     KWS,
     Firmware { name: "kws-reference", features: &[], ..KWS },
     Firmware {

@@ -24,13 +24,15 @@ pub struct Image {
     pub path: PathBuf,
     /// The modules that it holds.
     pub modules: Vec<PathBuf>,
+    /// The bytes of the input and the answer that it holds with them.
+    sample_bytes: u64,
     /// The program and the samples that the emulator puts in its slots.
     pub slots: Option<Slots>,
 }
 
 /// Bytes that are known without running the firmware.
 pub struct Footprint {
-    /// Without the modules or the program.
+    /// Without the modules or the program, and their sample.
     pub flash: u64,
     pub model: u64,
     /// RAM in statics other than the arena.
@@ -50,7 +52,8 @@ impl Image {
         let mut modules =
             Vec::from_iter(firmware.modules.iter().map(|it| workspace.root().join(it)));
         let find = |name: &str| models.iter().find(|folder| folder.ends_with(name));
-        let (folder, mut slots) = (workspace.target("firmware"), None);
+        let (folder, mut slots, mut sample_bytes) = (workspace.target("firmware"), None, 0);
+        fs::create_dir_all(&folder)?;
         if let (Payload::Program(name), Some(yuree)) = (firmware.payload, yuree) {
             let Some(source) = find(name) else { return Ok(None) };
             slots = Some(Slots::of_model(workspace, source, &yuree.find(workspace)?, &folder)?);
@@ -66,8 +69,11 @@ impl Image {
             } else {
                 tools.module(&model, Backend::Vmla)?
             };
-            embed(&mut cargo, &module, source)?;
+            embed(&mut cargo, &module, source, &folder.join(name).with_extension("shape"))?;
             modules.push(module);
+            for file in [models::INPUT, models::EXPECTED] {
+                sample_bytes += fs::metadata(source.join(file))?.len();
+            }
         }
         let path = folder.join(firmware.name).with_extension("elf");
         if lint {
@@ -79,7 +85,7 @@ impl Image {
                 &path,
             )?;
         }
-        Ok(Some(Self { firmware, path, modules, slots }))
+        Ok(Some(Self { firmware, path, modules, sample_bytes, slots }))
     }
 
     /// The emulator's flags that fill the slots.
@@ -118,7 +124,7 @@ impl Image {
         let modules = modules.sum::<Result<u64>>()?;
         let program = self.slots.iter().map(|it| Ok(fs::metadata(&it.program)?.len()));
         let model = modules + program.sum::<Result<u64>>()?;
-        Ok(Footprint { flash: flash - modules, model, statics: ram - arena })
+        Ok(Footprint { flash: flash - modules - self.sample_bytes, model, statics: ram - arena })
     }
 }
 
@@ -137,9 +143,15 @@ fn cargo(workspace: &Workspace, firmware: &Firmware, subcommand: &str) -> Result
     Ok(cargo)
 }
 
-/// Tells the firmware which files to put in flash.
-fn embed(cargo: &mut Command, module: &Path, source: &Path) -> Result<()> {
-    cargo.env("MODULE", module);
+/// Tells the firmware which files to put in flash, and writes the input's `shape` for it.
+fn embed(cargo: &mut Command, module: &Path, source: &Path, shape: &Path) -> Result<()> {
+    let header = npyz::NpyHeader::from_reader(fs::File::open(source.join(models::INPUT))?)?;
+    let text = format!("{:?}", header.shape());
+    // Writing it again would make cargo build again.
+    if fs::read_to_string(shape).ok().as_ref() != Some(&text) {
+        fs::write(shape, text)?;
+    }
+    cargo.env("MODULE", module).env("SHAPE", shape);
     cargo.env("INPUT", fs::canonicalize(source.join(models::INPUT))?);
     cargo.env("EXPECTED", fs::canonicalize(source.join(models::EXPECTED))?);
     Ok(())

@@ -3,13 +3,30 @@
 //! A kernel cuts a layer into tasks, each of which finishes some outputs. How it does so depends on
 //! neither the fuel nor the threads, and all that a paused layer keeps is the number of tasks done.
 
+/// A loop of up to six steps whose arrays stay in registers even in a build for size.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {{
+        const { assert!($count <= 6) };
+        unrolled!($index in $count => $body, 0 1 2 3 4 5);
+    }};
+    ($index:ident in $count:expr => $body:expr, $($step:literal)*) => {$(
+        if const { $step < $count } {
+            let $index: usize = const { $step % $count };
+            $body;
+        }
+    )*};
+}
+
 pub mod bytewise;
 pub mod compact;
 mod contraction;
 pub mod convolution;
 mod machine;
 mod moves;
+mod offsets;
+mod panels;
 mod pass;
+mod scalars;
 mod simd;
 mod strips;
 mod tasks;
@@ -48,6 +65,9 @@ pub fn run(
             let mut run = |kernel: &dyn Kernel| pace.run(kernel, passes - number);
             match kind {
                 Kind::Fill | Kind::Copy => run(&moves::Move::new(pass)),
+                Kind::Contraction if mode == Mode::Run && instructions.is_firmware() => {
+                    run(&panels::Walk::new(pass))
+                }
                 Kind::Contraction if mode == Mode::Run => {
                     contraction::with_kernel(pass, packed, run)
                 }

@@ -146,11 +146,13 @@ impl Axis {
 
 impl Filter {
     /// The filters in a group.
+    #[inline(always)]
     pub const fn group(self) -> u32 {
         if matches!(self, Self::Full) { 2 } else { 4 }
     }
 
     /// The terms of each filter are filled up with zero weights to a multiple of this.
+    #[inline(always)]
     pub const fn term_step(self) -> u32 {
         match self {
             Self::Full => 4,
@@ -159,8 +161,41 @@ impl Filter {
         }
     }
 
+    #[inline(always)]
     pub const fn weight_size(self) -> u32 {
         if matches!(self, Self::Depthwise) { 2 } else { 1 }
+    }
+
+    /// The biases and the weights of one group, for so many padded `terms`.
+    #[inline(always)]
+    pub const fn group_bytes(self, terms: u32) -> u32 {
+        self.group() * (4 + terms * self.weight_size())
+    }
+
+    /// Where the bias of filter `number` is among the weights.
+    #[inline(always)]
+    pub const fn bias_offset(self, number: u32, terms: u32) -> usize {
+        (number / self.group() * self.group_bytes(terms) + number % self.group() * 4) as usize
+    }
+
+    /// Where its first weight is.
+    #[inline(always)]
+    pub const fn first_weight_offset(self, number: u32, terms: u32) -> usize {
+        let first = number / self.group() * self.group_bytes(terms) + 4 * self.group();
+        (first + number % self.group() * self.turn() * self.weight_size()) as usize
+    }
+
+    /// How far from that the weight of `term` is.
+    #[inline(always)]
+    pub const fn term_offset(self, term: u32) -> usize {
+        let within = term & (self.turn() - 1);
+        (((term - within) * self.group() + within) * self.weight_size()) as usize
+    }
+
+    /// How many terms of one filter follow one another.
+    #[inline(always)]
+    const fn turn(self) -> u32 {
+        if matches!(self, Self::Full) { 1 } else { self.term_step() }
     }
 }
 
@@ -246,7 +281,7 @@ impl Convolution {
 
     /// The biases and the weights of one group of filters.
     pub fn group_bytes(&self) -> u32 {
-        self.filter.group() * (4 + self.padded_terms() * self.filter.weight_size())
+        self.filter.group_bytes(self.padded_terms())
     }
 
     pub fn weight_bytes(&self) -> u32 {
@@ -272,19 +307,14 @@ impl Convolution {
 
     /// Where a filter's bias is among the weights.
     pub fn bias_offset(&self, filter: u32) -> usize {
-        let group = self.filter.group();
-        (filter / group * self.group_bytes() + filter % group * 4) as usize
+        self.filter.bias_offset(filter, self.padded_terms())
     }
 
     /// Where the weight of each of its terms is.
     pub fn weight_offsets(&self, filter: u32) -> impl Iterator<Item = usize> + use<> {
-        let (group, size) = (self.filter.group(), self.filter.weight_size());
-        let turn = if self.filter == Filter::Full { 1 } else { self.filter.term_step() };
-        let first = filter / group * self.group_bytes() + 4 * group + filter % group * turn * size;
-        (0..self.terms()).map(move |term| {
-            let within = term & (turn - 1);
-            (first + ((term - within) * group + within) * size) as usize
-        })
+        let (kind, first) =
+            (self.filter, self.filter.first_weight_offset(filter, self.padded_terms()));
+        (0..self.terms()).map(move |term| first + kind.term_offset(term))
     }
 
     /// The output may start at most the first of these after the input, if the pixels are done from

@@ -9,7 +9,7 @@ use yuree_core::StaticArena;
 use yuree_cpu::{Cpu, Query, StaticLibraries, static_library};
 
 static ARENA: StaticArena<{ 128 * 1024 }> = StaticArena::new();
-static SAMPLE: Sample = include_sample!([1, 49, 10, 1]);
+static SAMPLE: Sample = include_sample!();
 static LIBRARIES: [Query; 1] = [static_library!(module_linked_library_query)];
 
 #[board::entry]

@@ -9,7 +9,7 @@ use yuree_core::StaticArena;
 use yuree_vmla::Vmla;
 
 static ARENA: StaticArena<{ 7 * 1024 }> = StaticArena::new();
-static SAMPLE: Sample = include_sample!([1, 1]);
+static SAMPLE: Sample = include_sample!();
 
 #[board::entry]
 fn main() -> ! {

@@ -10,7 +10,7 @@ use yuree_core::{Call, ElementType, Error, Outputs, Runtime, StaticArena, Step, 
 use yuree_vmla::Vmla;
 
 static ARENA: StaticArena<{ 128 * 1024 }> = StaticArena::new();
-static KEYWORDS: Sample = include_sample!([1, 49, 10, 1]);
+static KEYWORDS: Sample = include_sample!();
 static DIGITS: &[u8] = include_bytes!("../../../digits/digits.vmfb");
 const THREE: &[u8] = npy_data(include_bytes!("../../../digits/sample.npy"));
 

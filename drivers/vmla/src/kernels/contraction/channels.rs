@@ -66,11 +66,7 @@ pub fn prepare(
             words[ROUNDING * width + 2 * wide_lane(lane)].write(rounding as i32);
             words[ROUNDING * width + 2 * wide_lane(lane) + 1].write((rounding >> 32) as i32);
             words[SHIFT * width + lane].write(shift.wrapping_sub(32) as i32);
-            // Firmware has room for only one way in its tiles.
-            if !(32..64).contains(&shift)
-                || finish.zero_point.unsigned_abs() >= 1 << 29
-                || cfg!(bare) && !rescale.rounds_twice
-            {
+            if !(32..64).contains(&shift) || finish.zero_point.unsigned_abs() >= 1 << 29 {
                 method = method::SINGLY;
             } else if rescale.rounds_twice && !(clamps_negatives && multiplier >= 0) {
                 method = method.max(method::SIGNED);

@@ -24,7 +24,7 @@ pub unsafe fn run(instructions: InstructionSet, contraction: &Contraction, block
     let factors = [contraction.left, contraction.right];
     match contraction.numbers {
         Numbers::Floats => instructions.run(Dot(Converted(Floats, factors), block)),
-        Numbers::Bytes if factors.iter().all(|it| it.is_plain()) && !cfg!(bare) => {
+        Numbers::Bytes if factors.iter().all(|it| it.is_plain()) => {
             instructions.run(Dot(PlainBytes, block))
         }
         Numbers::Bytes => instructions.run(Dot(Converted(Pairs, factors), block)),
@@ -121,9 +121,7 @@ impl<T: Terms> Job for Dot<'_, T> {
                 let factors = |column: usize| {
                     [left.cast_const(), block.right.offset(column as isize * block.right_stride)]
                 };
-                let is_done =
-                    cfg!(bare) && T::GROUP == 1 && four_float_sums(block, left, totals.cast());
-                for column in (0..full).step_by(S::WIDTH).filter(|_| !is_done) {
+                for column in (0..full).step_by(S::WIDTH) {
                     let sums = self.sums(simd, factors(column), S::WIDTH, start, whole, last);
                     write(totals.add(4 * column), sums);
                 }
@@ -144,30 +142,6 @@ impl<T: Terms> Job for Dot<'_, T> {
             }
         }
     }
-}
-
-/// With no vectors, four columns can still share each term of a row. Says whether it could, which
-/// takes aligned factors. The caller vouches for the block, the row and four `totals`.
-#[inline(never)]
-unsafe fn four_float_sums(block: &Block<'_>, left: *const u8, totals: *mut [f32; 4]) -> bool {
-    let is_aligned =
-        (left.addr() | block.right.addr() | block.right_stride as usize).is_multiple_of(4);
-    if !is_aligned || block.columns != 4 || !block.words.is_multiple_of(4) {
-        return false;
-    }
-    let (mut sums, mut left) = ([-0.0f32; 4], left.cast::<f32>());
-    let mut columns =
-        [0, 1, 2, 3].map(|it| block.right.wrapping_offset(it * block.right_stride).cast::<f32>());
-    // SAFETY: the caller's promise.
-    unsafe {
-        for _ in 0..block.words / 4 {
-            unrolled!(term in 4 => unrolled!(column in 4 => sums[column] += *left.add(term) * *columns[column].add(term)));
-            unrolled!(column in 4 => columns[column] = columns[column].add(4));
-            left = left.add(4);
-        }
-        totals.write(sums);
-    }
-    true
 }
 
 /// The offset of a last vector that is not whole, and its mask.

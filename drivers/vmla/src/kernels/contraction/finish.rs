@@ -74,7 +74,7 @@ pub type Sums<S, const R: usize, const V: usize> = [[<S as Simd>::Vector; V]; R]
 impl Corner {
     #[inline(always)]
     fn is_full<S: Simd, const V: usize>(self) -> bool {
-        V > 1 || S::WIDTH == 1 || self.lanes == S::WIDTH
+        V > 1 || self.lanes == S::WIDTH
     }
 
     /// The tile's words at `place`.
@@ -184,7 +184,7 @@ impl Output {
                 unrolled!(row in R => {
                     let one = Corner { row: corner.row + row, ..corner };
                     let [words] = match along {
-                        Along::Columns if !cfg!(bare) => {
+                        Along::Columns => {
                             Corner { row: 0, ..one }.load::<S, 1, V>(simd, Place { rows: &0, ..place })
                         }
                         Along::Rows => [[simd.splat(read(place.row(one.row))); V]],
@@ -228,7 +228,7 @@ impl Output {
                     };
                 }
                 each_sum!(index => sums[(first + index / V).min(R - 1)][index % V]);
-                if method == method::UNSIGNED && !cfg!(bare) {
+                if method == method::UNSIGNED {
                     each_sum!(index => channels(index % V).rescale::<S, false>(simd, four[index]));
                 } else {
                     each_sum!(index => channels(index % V).rescale::<S, true>(simd, four[index]));

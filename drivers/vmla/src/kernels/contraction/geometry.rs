@@ -1,4 +1,4 @@
-//! How a contraction is cut up, given the vectors and the stack of the target.
+//! How a contraction is cut up, given the target's vectors.
 //!
 //! Each sum takes its terms in the same order however the layer is cut, so none of this changes a
 //! result.
@@ -15,17 +15,17 @@ use crate::layer::{Contraction, Form, NO_VIEW, Numbers};
 
 /// With [`Traits::tile_vectors`](crate::kernels::simd::Traits), as many sums as there are registers
 /// to spare.
-pub const TILE_ROWS: usize = if cfg!(bare) { 2 } else { 6 };
-pub const MOST_ROWS: usize = if cfg!(bare) { 12 } else { 192 };
-pub const MOST_COLUMNS: usize = if cfg!(bare) { 4 } else { 128 };
+pub const TILE_ROWS: usize = 6;
+pub const MOST_ROWS: usize = 192;
+pub const MOST_COLUMNS: usize = 128;
 /// The most terms in a block of them.
-pub const MOST_BLOCK_TERMS: usize = if cfg!(bare) { 64 } else { 1024 };
+pub const MOST_BLOCK_TERMS: usize = 1024;
 /// A panel that is packed as it is needed fits a host's first cache.
-pub const PANEL_BYTES: usize = if cfg!(bare) { 512 } else { 32 << 10 };
-pub const ROW_BYTES: usize = if cfg!(bare) { 1584 } else { 24 << 10 };
-pub const SUMS: usize = if cfg!(bare) { 48 } else { 3072 };
+pub const PANEL_BYTES: usize = 32 << 10;
+pub const ROW_BYTES: usize = 24 << 10;
+pub const SUMS: usize = 3072;
 /// A task has about this many multiply-adds at most, unless it is a single tile.
-const TASK_WORK: u32 = if cfg!(bare) { 1 << 15 } else { 1 << 21 };
+const TASK_WORK: u32 = 1 << 21;
 /// With more rows than this, floats are worth packing even for one use.
 const MOST_IN_PLACE_ROWS: u32 = 2 * TILE_ROWS as u32;
 
@@ -113,7 +113,7 @@ impl Geometry {
 
         // Where a sliver is little work, a task has several to pay for its start.
         let (mut panel_columns, least_rows) = (sliver_columns, rows.min(MOST_ROWS as u32 / 2));
-        while !cfg!(bare) && panel_columns < columns && 2 * panel_columns <= most_columns {
+        while panel_columns < columns && 2 * panel_columns <= most_columns {
             let (sums, words) = (2 * panel_columns * least_rows, most_terms / group + 2);
             let fits = is_packed || 2 * panel_columns * 4 * words <= PANEL_BYTES as u32 / 4;
             if !fits || sums > TASK_WORK / most_terms || keeps_sums && sums > SUMS as u32 {

@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-#[cfg_attr(not(bare), repr(align(64)))]
+#[repr(align(64))]
 pub struct Aligned<T>(pub T);
 
 /// Lends `work` a `T` that needs no initialising, as the caller vouches. Each page of a frame costs

@@ -6,20 +6,6 @@
 
 #![allow(unsafe_code)]
 
-/// A loop of up to six steps whose arrays stay in registers even in a build for size.
-macro_rules! unrolled {
-    ($index:ident in $count:expr => $body:expr) => {{
-        const { assert!($count <= 6) };
-        unrolled!($index in $count => $body, 0 1 2 3 4 5);
-    }};
-    ($index:ident in $count:expr => $body:expr, $($step:literal)*) => {$(
-        if const { $step < $count } {
-            let $index: usize = const { $step % $count };
-            $body;
-        }
-    )*};
-}
-
 mod channels;
 mod dot;
 mod finish;

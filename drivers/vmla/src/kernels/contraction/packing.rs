@@ -6,8 +6,9 @@ use super::channels;
 use super::geometry::Geometry;
 use super::pack;
 use super::plan::Plan;
-use super::tables::{self, SPARE, Terms, row_views};
+use super::tables::{SPARE, Terms, row_views};
 use super::words::Encoding;
+use crate::kernels::offsets;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::InstructionSet;
 use crate::kernels::strips::{LaneMemory, Mode, Strips};
@@ -38,7 +39,8 @@ pub struct Packing<'p> {
 impl<'p> Packing<'p> {
     pub fn of(checked: &'p Checked<'p>, instructions: InstructionSet) -> Option<Self> {
         let header = checked.layer().header;
-        (header.kind == Kind::Contraction && Pass::count(header) == 1).then(|| {
+        let is_tiled = header.kind == Kind::Contraction && !instructions.is_firmware();
+        (is_tiled && Pass::count(header) == 1).then(|| {
             let pass = Pass::new(checked, 0, instructions);
             let has_small_weights = has_small_weights(&pass);
             let mut geometry = Geometry::new(&pass, true, has_small_weights || is_rectified(&pass));
@@ -149,7 +151,7 @@ impl<'p> Packing<'p> {
         let terms =
             (plan.terms, header.contraction.left.view, header.serial_dims(), geometry.terms);
         for (at, view, dims, count) in rows.chain([terms]).filter(|it| it.0 != 0) {
-            tables::fill(&mut to[at as usize..], pass, view, dims, 0..count);
+            offsets::fill::<SPARE>(&mut to[at as usize..], pass, view, dims, 0..count);
         }
         plan.channels == 0 || {
             let (mut memory, columns) = (LaneMemory::new(), geometry.panel_columns as usize);

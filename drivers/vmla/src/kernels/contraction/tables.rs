@@ -1,14 +1,14 @@
-//! Tables of offsets, through which the tiles find rows and terms.
+//! The tables of rows and terms that the tiles read.
 
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use super::geometry::{MOST_BLOCK_TERMS, MOST_ROWS, TILE_ROWS};
+use crate::kernels::offsets::{fill, fill_run};
 use crate::kernels::pass::Pass;
-use crate::kernels::tile::{Runs, seek};
-use crate::layer::{Contraction, NO_VIEW};
+use crate::layer::Contraction;
 
-/// The last offset of a table is there so many times more, to fill up a tile or a word.
+/// How many more times the last offset of a table is there.
 pub const SPARE: usize = TILE_ROWS;
 
 pub type RowTable = [MaybeUninit<i32>; MOST_ROWS + SPARE];
@@ -21,49 +21,11 @@ pub fn row_views(contraction: &Contraction) -> [u8; 4] {
     [contraction.left.view, contraction.finish.target, first, second]
 }
 
-/// Writes the offsets in `view` of some of the positions in `dims`, from that of position 0.
-#[inline(never)]
-pub fn fill<'t>(
-    table: &'t mut [MaybeUninit<i32>],
-    pass: &Pass<'_>,
-    view: u8,
-    dims: Range<usize>,
-    numbers: Range<u32>,
-) -> &'t [i32] {
-    if view == NO_VIEW {
-        return &[];
-    }
-    let (strides, mut position) = (&pass.layer.view(view).strides, [0; _]);
-    seek(&mut position, pass.sizes(), dims.clone(), numbers.start);
-    let start = dims.clone().map(|dim| position[dim] as i32 * strides[dim]).sum();
-    let runs = Runs::new(pass.sizes(), strides, dims, position, numbers.len()).starting_at(start);
-    let (table, stride) = (&mut table[..numbers.len() + SPARE], runs.stride as i32);
-    let (mut rest, mut last) = (&mut *table, 0);
-    for (start, length) in runs {
-        let run;
-        (run, rest) = rest.split_at_mut(length);
-        last = fill_run(run, start as i32, stride);
-    }
-    rest.fill(MaybeUninit::new(last));
-    // SAFETY: all were just written.
-    unsafe { table.assume_init_ref() }
-}
-
 /// Writes the offsets of so many `rows` that follow one another.
 #[inline]
 pub fn fill_evenly(table: &mut [MaybeUninit<i32>], rows: usize, stride: usize) {
     let (run, spare) = table[..rows + SPARE].split_at_mut(rows);
     spare.fill(MaybeUninit::new(fill_run(run, 0, stride as i32)));
-}
-
-/// Gives the last offset.
-#[inline(always)]
-fn fill_run(run: &mut [MaybeUninit<i32>], mut offset: i32, stride: i32) -> i32 {
-    for entry in run {
-        entry.write(offset);
-        offset = offset.wrapping_add(stride);
-    }
-    offset.wrapping_sub(stride)
 }
 
 /// A block of terms.
@@ -80,7 +42,8 @@ impl<'t> Terms<'t> {
     pub fn find(tables: &'t mut [TermTable; 2], pass: &Pass<'_>, numbers: Range<u32>) -> Self {
         let (header, [left, right]) = (pass.layer.header, tables);
         let Contraction { left: one, right: other, .. } = header.contraction;
-        let fill = |table, view| fill(table, pass, view, header.serial_dims(), numbers.clone());
+        let fill =
+            |table, view| fill::<SPARE>(table, pass, view, header.serial_dims(), numbers.clone());
         let offsets = [fill(left, one.view), fill(right, other.view)];
         Self { first: numbers.start, count: numbers.len(), offsets }
     }

@@ -6,14 +6,15 @@ use super::channels::{self, WORDS_PER_COLUMN};
 use super::finish::{self, Along, Output, Place};
 use super::geometry::{MOST_COLUMNS, SUMS};
 use super::memory::Aligned;
-use super::tables::{self, RowTable, row_views};
+use super::tables::{self, RowTable, SPARE, row_views};
 use super::tile::Block;
 use super::walk::{NOTHING, Walk};
 use crate::kernels::machine::Halt;
-use crate::kernels::strips::{CHUNK, LaneMemory, Lanes, Mode, Scratch, Strips};
+use crate::kernels::offsets;
+use crate::kernels::strips::{CHUNK, LaneMemory, Mode, Scratch, Strips};
 use crate::kernels::tasks::{Kernel, Tasks};
 use crate::kernels::tile::{Tile, seek};
-use crate::layer::{Dims, NO_VIEW, Section};
+use crate::layer::{Dims, NO_VIEW};
 
 /// The rows of a task.
 pub struct Rows<'r> {
@@ -147,7 +148,13 @@ impl<'w> Walk<'w> {
                 for ((table, memory), view) in
                     tables.iter_mut().zip(memory).zip(row_views(self.contraction))
                 {
-                    *table = tables::fill(memory, self.pass, view, geometry.row_dims(), first..end);
+                    *table = offsets::fill::<SPARE>(
+                        memory,
+                        self.pass,
+                        view,
+                        geometry.row_dims(),
+                        first..end,
+                    );
                 }
             }
             None => {
@@ -162,7 +169,7 @@ impl<'w> Walk<'w> {
         Rows { number, batch, first, count: (end - first) as usize, tables }
     }
 
-    #[cfg_attr(not(bare), inline(always))]
+    #[inline(always)]
     fn place(&self, view: u8, position: &Dims, rows: &[i32]) -> Place {
         let (view, geometry) = (self.pass.layer.view(view), self.geometry);
         Place {
@@ -247,8 +254,8 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Runs the steps that did not fit in registers on the sums, a few rows at a time.
-    #[inline(never)]
+    /// Runs the steps that did not fit in registers on the sums.
+    #[inline(always)]
     fn run_epilogue(
         &mut self,
         walk: &Walk<'_>,
@@ -256,17 +263,8 @@ impl Worker<'_> {
         position: Dims,
         columns: usize,
     ) -> Result<(), Halt> {
-        let (pass, row_dims) = (walk.pass, walk.geometry.row_dims());
-        let strips = self.strips.as_mut().ok_or(Halt::Refused)?;
-        let most = Scratch::most_lanes(pass.layer.header) as usize / columns;
-        let step = rows.count.div_ceil(rows.count.div_ceil(most));
-        let mut tile = Tile { position, column_dim: row_dims.end, columns, row_dims, rows: 0 };
-        for row in (0..rows.count).step_by(step) {
-            seek(&mut tile.position, pass.sizes(), tile.row_dims.clone(), rows.first + row as u32);
-            tile.rows = step.min(rows.count - row);
-            let sums = Lanes::of_words(&mut self.sums[row * columns..][..tile.lanes() + 2 * CHUNK]);
-            strips.run(Section::Epilogue, &tile, Some(sums))?;
-        }
-        Ok(())
+        let row_dims = walk.geometry.row_dims();
+        let tile = Tile { position, column_dim: row_dims.end, columns, row_dims, rows: rows.count };
+        self.strips.as_mut().ok_or(Halt::Refused)?.run_on_sums(tile, rows.first, self.sums)
     }
 }

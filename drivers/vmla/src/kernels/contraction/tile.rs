@@ -108,7 +108,7 @@ unsafe fn cover<L: Reader>(instructions: InstructionSet, reader: L, block: &Bloc
     while column < block.columns {
         let vectors = match block.columns.min(sliver_end) - column {
             left if left >= 4 * traits.width && L::MOST_VECTORS >= 4 => 4,
-            left if left >= 2 * traits.width && L::MOST_VECTORS >= 2 && !cfg!(bare) => 2,
+            left if left >= 2 * traits.width && L::MOST_VECTORS >= 2 => 2,
             _ => 1,
         };
         // Tiles as wide as a sliver go on through all that are whole.
@@ -119,7 +119,7 @@ unsafe fn cover<L: Reader>(instructions: InstructionSet, reader: L, block: &Bloc
         let tall = match (vectors, block.rows % TILE_ROWS) {
             (4, _) if traits.tile_vectors < 4 => 0,
             (2, _) if traits.tile_vectors < 4 && L::PAIRS_TWICE => 0,
-            (4, rest @ ..=4) | (2, rest @ ..=HALF_ROWS) if !cfg!(bare) => block.rows - rest,
+            (4, rest @ ..=4) | (2, rest @ ..=HALF_ROWS) => block.rows - rest,
             _ => block.rows,
         };
         let lanes = traits.width.min(block.columns - column);
@@ -129,11 +129,11 @@ unsafe fn cover<L: Reader>(instructions: InstructionSet, reader: L, block: &Bloc
         if tall != 0 {
             match vectors {
                 4 => instructions.run(Tiles::<L, TILE_ROWS, 4>(tiles(0, tall))),
-                2 if !cfg!(bare) => instructions.run(Tiles::<L, TILE_ROWS, 2>(tiles(0, tall))),
+                2 => instructions.run(Tiles::<L, TILE_ROWS, 2>(tiles(0, tall))),
                 _ => instructions.run(Tiles::<L, TILE_ROWS, 1>(tiles(0, tall))),
             }
         }
-        if tall != block.rows && !cfg!(bare) {
+        if tall != block.rows {
             match vectors {
                 4 if tall + 1 == block.rows => {
                     instructions.run(Tiles::<L, 1, 4>(tiles(tall, block.rows)))
@@ -211,7 +211,7 @@ unsafe fn down_quickly<S: Simd, L: Reader, const R: usize, const V: usize>(
     let is_whole = corner.lanes == S::WIDTH && !block.resumes && block.finishes;
     // SAFETY: the caller's promise.
     unsafe {
-        if const { !cfg!(bare) && L::MOST_VECTORS > 1 } && is_whole {
+        if const { L::MOST_VECTORS > 1 } && is_whole {
             let whole = Block { resumes: false, finishes: true, ..*block };
             let corner = Corner { lanes: S::WIDTH, ..corner };
             unrolled!(index in 2 => if (index == 0 || L::Words::GROUP > 1)
@@ -384,7 +384,7 @@ struct Dense<W>(W);
 
 impl<W: Words> Reader for Dense<W> {
     type Words = W;
-    const MOST_VECTORS: usize = if cfg!(bare) { 4 } else { 2 };
+    const MOST_VECTORS: usize = 2;
     const PAIRS_TWICE: bool = W::GROUP == 2;
 
     #[inline(always)]

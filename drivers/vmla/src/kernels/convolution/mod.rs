@@ -18,8 +18,7 @@ use core::task::Poll;
 
 use yuree_core::Fuel;
 
-pub use tiles::Tiles;
-use tiles::{Block, PIXELS};
+pub use tiles::{Block, PIXELS, Tiles};
 
 use super::tasks::OPERATIONS_PER_UNIT;
 use crate::layer::{Convolution, Filter, Scale, Scaling};

@@ -18,6 +18,7 @@ pub trait Tiles {
 
     /// Stages `count` bytes, at least one, and gives the place of the next term. They follow one
     /// another if `step` is 1. If it is 0, they are four equal bytes at `from`, again and again.
+    /// It needs no overrun.
     unsafe fn stage(to: *mut u8, from: *const u8, step: usize, count: usize) -> *mut u8;
 
     /// For [`Filter::Full`], on staged windows.
@@ -38,7 +39,8 @@ pub trait Tiles {
         input: *const u8,
     );
 
-    /// For [`Filter::Depthwise`]. Each tap's bytes are at its offset from `input`.
+    /// For [`Filter::Depthwise`]. Each tap's bytes are at its offset from `input`. Only whole groups
+    /// are read, so these need no overrun.
     unsafe fn depthwise(
         sums: *mut i32,
         weights: *const u8,

@@ -32,7 +32,7 @@ cfg_if::cfg_if! {
     }
 }
 
-pub use operations::{Job, Simd, array_of};
+pub use operations::{Job, Simd, array_of, clamp_f32};
 
 use crate::options::Vectors;
 
@@ -43,6 +43,9 @@ pub const MOST_WIDTH: usize = if cfg!(avx) { 16 } else { Baseline::WIDTH };
 #[derive(Clone, Copy)]
 pub enum InstructionSet {
     Baseline,
+    /// The same, with contractions as on bare metal.
+    #[cfg(not(bare))]
+    Firmware,
     #[cfg(avx)]
     Avx2(avx2::Avx2),
     #[cfg(avx)]
@@ -89,7 +92,18 @@ impl InstructionSet {
             Vectors::Best if let Some(simd) = neon::Neon::detect() => Self::NeonDot(simd),
             #[cfg(neon)]
             Vectors::Best | Vectors::Avx2 => Self::Neon,
+            #[cfg(not(bare))]
+            Vectors::Firmware => Self::Firmware,
             _ => Self::Baseline,
+        }
+    }
+
+    /// Whether contractions run as [`panels`](super::panels).
+    #[inline(always)]
+    pub fn is_firmware(self) -> bool {
+        cfg_select! {
+            bare => true,
+            _ => matches!(self, Self::Firmware),
         }
     }
 
@@ -98,6 +112,8 @@ impl InstructionSet {
             Self::Baseline if cfg!(simd128) => "portable kernels, lifted engine, simd128",
             Self::Baseline if cfg!(dsp) => "portable kernels, lifted engine, DSP multiply-adds",
             Self::Baseline => "portable kernels, lifted engine, baseline vectors",
+            #[cfg(not(bare))]
+            Self::Firmware => "portable kernels, lifted engine, as on firmware",
             #[cfg(avx)]
             Self::Avx2(_) => "portable kernels, lifted engine, AVX2",
             #[cfg(avx)]
@@ -123,6 +139,8 @@ impl InstructionSet {
     pub fn traits(self) -> Traits {
         match self {
             Self::Baseline => Traits::of::<Baseline>(),
+            #[cfg(not(bare))]
+            Self::Firmware => Traits::of::<Baseline>(),
             #[cfg(avx)]
             Self::Avx2(_) => Traits::of::<avx2::Avx2>(),
             #[cfg(avx)]
@@ -142,6 +160,8 @@ impl InstructionSet {
         }
         match self {
             Self::Baseline => apart(job, Baseline),
+            #[cfg(not(bare))]
+            Self::Firmware => apart(job, Baseline),
             #[cfg(avx)]
             Self::Avx2(simd) => simd.run(job),
             #[cfg(avx)]

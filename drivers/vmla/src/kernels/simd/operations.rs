@@ -201,3 +201,10 @@ pub fn array_of<T: Pod, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
     }
     items
 }
+
+/// One lane of [`Simd::clamp_f32`]. A NaN stays one.
+#[inline(always)]
+pub fn clamp_f32(value: f32, low: f32, high: f32) -> f32 {
+    let below = if value > high { high } else { value };
+    if below < low { low } else { below }
+}

@@ -1,11 +1,11 @@
 //! Vectors as arrays, for the compiler to map onto whatever the target has.
 //!
-//! On bare metal a vector is one word, and the Cortex-M DSP instructions work on its two halves.
+//! On bare metal a vector is one word.
 
 use bytemuck::cast;
 use yuree_core::vm::isa::Op;
 
-use super::operations::{Simd, array_of};
+use super::operations::{Simd, array_of, clamp_f32};
 
 const WIDTH: usize = if cfg!(bare) { 1 } else { 4 };
 
@@ -15,7 +15,7 @@ pub struct Portable;
 type Words = [u32; WIDTH];
 
 impl Simd for Portable {
-    const TILE_VECTORS: usize = if cfg!(bare) { 4 } else { 2 };
+    const TILE_VECTORS: usize = 2;
     type Vector = Words;
     type Square = [Words; WIDTH];
     type Bytes = [i8; WIDTH];
@@ -60,10 +60,7 @@ impl Simd for Portable {
     #[inline(always)]
     fn clamp_f32(self, a: Words, low: Words, high: Words) -> Words {
         let [a, low, high]: [[f32; WIDTH]; 3] = cast([a, low, high]);
-        cast::<[f32; WIDTH], _>(array_of(|lane| {
-            let below = if a[lane] > high[lane] { high[lane] } else { a[lane] };
-            if below < low[lane] { low[lane] } else { below }
-        }))
+        cast::<[f32; WIDTH], _>(array_of(|lane| clamp_f32(a[lane], low[lane], high[lane])))
     }
 
     #[inline(always)]
@@ -94,36 +91,19 @@ impl Simd for Portable {
         array_of(|column| array_of(|row| rows[row][column]))
     }
 
-    cfg_if::cfg_if! {
-        if #[cfg(all(dsp, not(armv8m)))] {
-            #[inline(always)]
-            fn sub_i16(self, [mut a]: Words, [b]: Words) -> Words {
-                // SAFETY: the instruction works on registers alone.
-                unsafe { core::arch::asm!("ssub16 {0}, {0}, {1}", inout(reg) a, in(reg) b, options(pure, nomem, nostack)) };
-                [a]
-            }
+    #[inline(always)]
+    fn sub_i16(self, a: Words, b: Words) -> Words {
+        let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
+        cast::<[i16; 2 * WIDTH], _>(array_of(|half| a[half].wrapping_sub(b[half])))
+    }
 
-            #[inline(always)]
-            fn multiply_add_pairs(self, [a]: Words, [b]: Words, [mut sum]: Words) -> Words {
-                // SAFETY: the instruction works on registers alone.
-                unsafe {
-                    core::arch::asm!("smlad {0}, {1}, {2}, {0}", inout(reg) sum, in(reg) a, in(reg) b, options(pure, nomem, nostack));
-                }
-                [sum]
-            }
-        } else {
-            #[inline(always)]
-            fn sub_i16(self, a: Words, b: Words) -> Words {
-                let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
-                cast::<[i16; 2 * WIDTH], _>(array_of(|half| a[half].wrapping_sub(b[half])))
-            }
-
-            #[inline(always)]
-            fn multiply_add_pairs(self, a: Words, b: Words, sum: Words) -> Words {
-                let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
-                let products: [i32; 2 * WIDTH] = array_of(|half| i32::from(a[half]) * i32::from(b[half]));
-                self.add_i32(sum, array_of(|lane| products[2 * lane].wrapping_add(products[2 * lane + 1]) as u32))
-            }
-        }
+    #[inline(always)]
+    fn multiply_add_pairs(self, a: Words, b: Words, sum: Words) -> Words {
+        let (a, b): ([i16; 2 * WIDTH], [i16; 2 * WIDTH]) = (cast(a), cast(b));
+        let products: [i32; 2 * WIDTH] = array_of(|half| i32::from(a[half]) * i32::from(b[half]));
+        self.add_i32(
+            sum,
+            array_of(|lane| products[2 * lane].wrapping_add(products[2 * lane + 1]) as u32),
+        )
     }
 }

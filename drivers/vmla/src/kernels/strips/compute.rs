@@ -7,6 +7,7 @@ use yuree_core::Fault;
 use yuree_core::vm::isa::{Op, Scalar, ScalarVisitor};
 
 use super::lanes::{CHUNK, Lanes, Typed};
+use crate::kernels::scalars::Work;
 use crate::kernels::simd::{InstructionSet, Job, Simd, array_of};
 use crate::layer::{Choice, Ordered, Relation, Rescale};
 
@@ -22,9 +23,11 @@ impl<'s> Compute<'s> {
     #[inline(never)]
     pub fn apply(&self, op: Op) -> Result<(), Fault> {
         match op {
+            // SAFETY: see `work`.
+            _ if cfg!(bare) => unsafe { self.work([0, 1, 2]).apply(op) },
             _ if !cfg!(feature = "f32") && op.encoding().0.is_some() => Err(Fault::Unsupported),
             // The library's root is assembly, which the compiler does not vectorise.
-            Op::SqrtF32 | Op::RsqrtF32 if !cfg!(bare) => {
+            Op::SqrtF32 | Op::RsqrtF32 => {
                 self.instructions.run(SquareRoot(self));
                 if op == Op::RsqrtF32 {
                     Self { inputs: [self.output; 3], ..*self }
@@ -136,7 +139,15 @@ impl<'s> Compute<'s> {
 
     /// Sets each chunk of the output to `f` of the inputs' lanes.
     #[inline(always)]
-    fn map<A: Pod, B: Pod, C: Pod, R: Pod>(&self, inputs: [usize; 3], f: impl Fn(A, B, C) -> R) {
+    fn map<A: Scalar, B: Scalar, C: Scalar, R: Scalar>(
+        &self,
+        inputs: [usize; 3],
+        f: impl Fn(A, B, C) -> R,
+    ) {
+        if cfg!(bare) {
+            // SAFETY: see `work`.
+            return unsafe { self.work(inputs).map(f) };
+        }
         self.instructions.vectorise(
             #[inline(always)]
             move || {
@@ -160,6 +171,14 @@ impl<'s> Compute<'s> {
                 }
             },
         );
+    }
+
+    /// For bare metal, where all lanes have a spare chunk after them and so suit any type.
+    #[inline(never)]
+    fn work(&self, inputs: [usize; 3]) -> Work {
+        let lanes = |input: usize| self.inputs[inputs[input]].singly(self.count);
+        let (output, count) = (self.output.singly(self.count), self.count as u32);
+        Work { inputs: [lanes(0), lanes(1), lanes(2)], output, count }
     }
 
     /// As [`Compute::map`] without the stale lanes, for functions that are slow or can fail.

@@ -7,6 +7,7 @@ use core::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
+use crate::kernels::scalars;
 use crate::layer::{Header, Section, Step};
 
 /// Arithmetic goes in chunks of this many lanes. Those past a strip's end hold stale values.
@@ -160,9 +161,14 @@ impl<'s> Lanes<'s> {
         self.size == size_of::<u64>()
     }
 
+    /// The first `count` lanes, of which there is at least one.
+    pub fn singly(&self, count: usize) -> scalars::Lanes {
+        assert!((1..=self.capacity).contains(&count));
+        scalars::Lanes { next: self.start, stride: (self.size & self.mask) as isize }
+    }
+
     /// A view of the first `count` lanes, and of the rest of their last chunk.
-    #[cfg_attr(bare, inline(never))]
-    #[cfg_attr(not(bare), inline(always))]
+    #[inline(always)]
     pub fn typed<T: Pod>(self, count: usize) -> Typed<'s, T> {
         assert!(size_of::<T>() == self.size && count <= self.capacity);
         Typed { start: self.start.cast(), mask: self.mask, scratch: PhantomData }

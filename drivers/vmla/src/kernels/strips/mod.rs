@@ -12,6 +12,6 @@ mod walk;
 
 #[cfg(feature = "lifted")]
 pub use compute::is_slow;
-pub use lanes::{CHUNK, LaneMemory, Lanes, Scratch};
+pub use lanes::{CHUNK, LaneMemory, Scratch};
 pub use steps::{Mode, Strips};
 pub use walk::Walk;

@@ -4,11 +4,11 @@ use core::cell::Cell;
 
 use super::compute::Compute;
 use super::fold::{self, Fold};
-use super::lanes::{LaneMemory, Lanes, Scratch};
+use super::lanes::{CHUNK, LaneMemory, Lanes, Scratch};
 use super::transfer::{self, Block};
 use crate::kernels::machine::Halt;
 use crate::kernels::pass::Pass;
-use crate::kernels::tile::Tile;
+use crate::kernels::tile::{Tile, seek};
 use crate::layer::{Id, Kind, MOST_SLOTS, NONE, Operation, Section, Step, Usage};
 
 /// Stands for every dimension, and for values that depend on none.
@@ -63,6 +63,27 @@ impl<'s> Strips<'s> {
     /// The lanes of a 32-bit accumulator.
     pub fn accumulator(&self, number: u8) -> Lanes<'s> {
         self.scratch.slot(number * self.pass.layer.header.accumulator_words, false)
+    }
+
+    /// Runs a contraction's epilogue on the `sums` of `tile`, whose rows are those from `first`, a few
+    /// rows at a time. Two chunks after the sums are spare.
+    #[inline(never)]
+    pub fn run_on_sums(
+        &mut self,
+        mut tile: Tile,
+        first: u32,
+        sums: &mut [u32],
+    ) -> Result<(), Halt> {
+        let (pass, rows) = (self.pass, tile.rows);
+        let most = Scratch::most_lanes(pass.layer.header) as usize / tile.columns;
+        let step = rows.div_ceil(rows.div_ceil(most));
+        for row in (0..rows).step_by(step) {
+            seek(&mut tile.position, pass.sizes(), tile.row_dims.clone(), first + row as u32);
+            tile.rows = step.min(rows - row);
+            let sums = Lanes::of_words(&mut sums[row * tile.columns..][..tile.lanes() + 2 * CHUNK]);
+            self.run(Section::Epilogue, &tile, Some(sums))?;
+        }
+        Ok(())
     }
 
     /// Runs `section` on `tile`. A contraction gives its `sums`, one for each element.

@@ -1,4 +1,4 @@
-//! Spots a keyword in a second of speech, with MLPerf Tiny's kws_int8.
+//! Runs an int8 module that is chosen at build time, such as MLPerf Tiny's kws_int8, on one sample.
 
 #![no_std]
 #![no_main]
@@ -9,7 +9,7 @@ use yuree_core::StaticArena;
 use yuree_vmla::Vmla;
 
 static ARENA: StaticArena<{ 128 * 1024 }> = StaticArena::new();
-static SAMPLE: Sample = include_sample!([1, 49, 10, 1]);
+static SAMPLE: Sample = include_sample!();
 
 #[board::entry]
 fn main() -> ! {
