@@ -16,8 +16,9 @@ from ..tensors import Value, along, extract, reshape
 
 def take(x: Value, ranges: Sequence[range]) -> Value:
     sizes, steps = [len(it) for it in ranges], [it.step if len(it) > 1 else 1 for it in ranges]
-    if min(steps, default=1) > 0:
-        return extract(x, [it.start if it else 0 for it in ranges], sizes, steps)
+    # IREE's native backend cannot look an element up in a slice that has steps.
+    if set(steps) <= {1}:
+        return extract(x, [it.start if it else 0 for it in ranges], sizes)
 
     def formula(at: list[Scalar]) -> Scalar:
         return lookup(x, *(n * it.step + it.start for n, it in zip(at, ranges, strict=True)))
