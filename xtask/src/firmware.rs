@@ -84,7 +84,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for image in &images {
         let firmware = image.firmware;
         println!("{} on {}, emulated", firmware.name, firmware.board.target);
-        let outcome = if matches!(firmware.payload, Payload::Module(_)) && !firmware.has("native") {
+        let is_one_module =
+            matches!(firmware.payload, Payload::Module(_)) && image.modules.len() == 1;
+        let outcome = if is_one_module && !firmware.has("native") {
             run_in_predicted_arena(image, &options.selection.yuree.find(workspace)?)?
         } else {
             Outcome::of(image, None)?.ensure_passed(firmware.name)?

@@ -18,7 +18,7 @@ pub fn sample(time: usize, period: usize) -> i8 {
     if time % period < period / 2 { 100 } else { -100 }
 }
 
-/// A window full of the tone gives over 200,000.
+/// A window full of the low tone gives 240,800, and three quarters of one 180,600.
 pub fn is_heard(loudness: i32) -> bool {
-    loudness > 180_000
+    loudness > 200_000
 }
