@@ -29,9 +29,12 @@ pub fn mutate(body: &str, rng: &mut Rng) -> String {
 fn edit(lines: &mut Vec<String>, rng: &mut Rng) {
     let text = lines.join(" ");
     let (at, to) = (rng.usize(..lines.len()), rng.usize(..lines.len()));
-    let is_plain =
-        |line: &str| line.trim_start().starts_with(['%', 'b']) && !line.contains([':', '(']);
-    let starts_block = |line: &str| line.ends_with(':');
+    let is_plain = |line: &str| {
+        let line = line.trim_start();
+        line.starts_with(['%', 'b']) && !line.starts_with("br ") && !line.contains([':', '('])
+    };
+    // An empty line may lie between two blocks.
+    let starts_block = |line: &str| line.ends_with(':') || line.trim().is_empty();
     if lines[at].contains("buffer.alloc") {
         return;
     }
