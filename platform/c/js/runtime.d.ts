@@ -73,7 +73,7 @@ export declare class Runtime {
      */
     private constructor();
     /**
-     * Verifies a module and runs its initialiser. The one before is dropped first.
+     * Verifies a module or a program, and runs its initialiser. The one before is dropped first.
      * @param {import("./sources.js").Bytes} module The contents of a compiled model's file.
      * @param {{fuel?: number}} [options] With `fuel`, an initialiser that needs more fails.
      */

@@ -229,7 +229,10 @@ export class Runtime {
     exports.yuree_add_vmla_with_packing(this.#handle, packing, packingBytes);
 
     // A program's arena neither grows nor moves, and is no smaller than its inputs.
-    const fixed = Math.min(exports.yuree_arena_bytes(start, length) >>> 0, this.#options.arenaBytes);
+    const fixed = Math.min(
+      exports.yuree_arena_bytes(start, length) >>> 0,
+      this.#options.arenaBytes,
+    );
     this.#makeRoomForInputs(PAGE_BYTES + padded(fixed), fixed || this.#options.arenaBytes);
     this.#reach(this.#inputs.start + this.#inputs.length + fixed);
   }
