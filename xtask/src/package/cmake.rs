@@ -28,15 +28,15 @@ const VARIANTS: [Variant; 2] = [
         name: "int8-programs",
         format: "",
         without: &["modules", "f32", "f64", "general", "messages"],
-        most_flash: 1 << 20,
-        most_stack: 1 << 16,
+        most_flash: 34 << 10,
+        most_stack: 1536,
     },
     Variant {
         name: "modules",
         format: "MODULE",
         without: &[],
-        most_flash: 1 << 20,
-        most_stack: 1 << 16,
+        most_flash: 348 << 10,
+        most_stack: 15 << 10,
     },
 ];
 
