@@ -37,6 +37,5 @@ pub enum Vectors {
     /// Only those that the build's target always has.
     Portable,
     /// The same, with the contractions of bare metal, so that a host can test those.
-    #[doc(hidden)]
     Firmware,
 }

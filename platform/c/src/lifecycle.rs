@@ -45,9 +45,9 @@ pub unsafe extern "C" fn yuree_arena_bytes(file: *const c_void, size: usize) -> 
 #[unsafe(no_mangle)]
 #[allow(unused_variables, reason = "some builds pack no programs")]
 pub unsafe extern "C" fn yuree_packing_bytes(file: *const c_void, size: usize) -> usize {
-    // SAFETY: the caller gives that many bytes.
     #[cfg(all(feature = "vmla", feature = "lifted", not(target_os = "none")))]
     if let Some(Ok(program)) =
+        // SAFETY: the caller gives that many bytes.
         unsafe { crate::calls::array(file.cast(), size) }.map(yuree_vmla::Program::parse)
     {
         return program.packing_bytes();

@@ -86,7 +86,7 @@ impl Panel {
         let (first, step) = block.columns(contraction.right.view);
         let offsets = &block.terms(contraction.right.view, terms, &mut self.terms)[..count];
         let padded = (count as u32).next_multiple_of(filter.term_step());
-        for column in 0..block.tile.columns {
+        for (column, start) in starts[..block.tile.columns].iter().enumerate() {
             let (from, mut total) = (first.wrapping_offset(column as isize * step), 0i32);
             // SAFETY: each term is in the block. `TERMS` and `MOST_TAPS` leave room for each weight.
             unsafe {
@@ -102,7 +102,7 @@ impl Panel {
                 }
                 let excess = total.wrapping_mul(contraction.left.zero_point.into());
                 let bias = weights.add(filter.bias_offset(column as u32, padded)).cast::<u32>();
-                bias.write(starts[column].wrapping_sub(excess as u32));
+                bias.write(start.wrapping_sub(excess as u32));
             }
         }
     }
