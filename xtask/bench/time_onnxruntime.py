@@ -2,7 +2,6 @@
 Python with NumPy."""
 
 import json
-import resource
 import sys
 import time
 from pathlib import Path
@@ -13,7 +12,9 @@ SECONDS = 0.5
 
 
 def peak_bytes() -> int:
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """`getrusage` would count the peak of the process that started this one."""
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
 
 def main(folder: Path) -> None:

@@ -1,6 +1,7 @@
 // Prints the least time for one call on one thread, and the peak memory that a runtime adds to
 // Node. With a module after the model's folder that is Yuree, and without one onnxruntime-web.
 
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import Npy from "npyjs";
@@ -10,7 +11,8 @@ const MILLISECONDS = 1000;
 const LEAST_CALLS = 4;
 
 const [folder, module] = process.argv.slice(2);
-const peakBytes = () => 1024 * process.resourceUsage().maxRSS;
+// `resourceUsage` would count the peak of the process that started this one.
+const peakBytes = () => 1024 * readFileSync("/proc/self/status", "utf8").match(/VmHWM:\s*(\d+)/)[1];
 const baseline = peakBytes();
 
 /** The first `count` inputs. */
