@@ -3,7 +3,8 @@
 //! A kernel cuts a layer into tasks, each of which finishes some outputs. How it does so depends on
 //! neither the fuel nor the threads, and all that a paused layer keeps is the number of tasks done.
 
-/// A loop of up to six steps whose arrays stay in registers even in a build for size.
+/// A loop of up to six steps whose arrays stay in registers even in a build for size. A longer one
+/// lists its steps after its body.
 macro_rules! unrolled {
     ($index:ident in $count:expr => $body:expr) => {{
         const { assert!($count <= 6) };

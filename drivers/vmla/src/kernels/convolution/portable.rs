@@ -5,14 +5,6 @@ use super::tiles::{Block, PIXELS, Tiles};
 /// Windows are staged as bytes, with the four pixels' side by side for each term.
 pub struct Portable;
 
-/// Builds for size leave loops rolled, and then keep their arrays in memory.
-macro_rules! each {
-    ($index:ident in [$($value:literal)*] => $body:expr) => {$({
-        let $index: usize = $value;
-        $body;
-    })*};
-}
-
 #[inline(always)]
 fn multiply_add(sum: &mut i32, input: i32, weight: i32) {
     *sum = sum.wrapping_add(input * weight);
@@ -82,11 +74,11 @@ impl Tiles for Portable {
                 let mut tile = [[first; PIXELS], [second; PIXELS]];
                 let (mut input, end) = (staged.cast_const(), weights.add(2 * terms));
                 while weights != end {
-                    each!(term in [0 1 2 3] => {
+                    unrolled!(term in 4 => {
                         let pair = [byte(weights, 2 * term), byte(weights, 2 * term + 1)];
-                        each!(pixel in [0 1 2 3] => {
+                        unrolled!(pixel in 4 => {
                             let value = byte(input, term * PIXELS + pixel);
-                            each!(filter in [0 1] => multiply_add(&mut tile[filter][pixel], value, pair[filter]));
+                            unrolled!(filter in 2 => multiply_add(&mut tile[filter][pixel], value, pair[filter]));
                         });
                     });
                     (weights, input) = (weights.add(8), input.add(4 * PIXELS));
@@ -111,12 +103,12 @@ impl Tiles for Portable {
                 while weights != end {
                     let turn_end = input.add(16);
                     while input != turn_end {
-                        each!(term in [0 1 2 3 4 5 6 7] => {
+                        unrolled!(term in 8 => {
                             let value = byte(input, term);
-                            each!(filter in [0 1 2 3] => {
+                            unrolled!(filter in 4 => {
                                 multiply_add(&mut tile[filter], value, byte(weights, 16 * filter + term))
                             });
-                        });
+                        }, 0 1 2 3 4 5 6 7);
                         (weights, input) = (weights.add(8), input.add(8));
                     }
                     weights = weights.add(48);
@@ -138,9 +130,9 @@ impl Tiles for Portable {
             unsafe {
                 let mut tile = biases::<4>(&mut weights);
                 for pair in taps.as_chunks::<2>().0 {
-                    each!(tap in [0 1] => {
+                    unrolled!(tap in 2 => {
                         let run = input.wrapping_add(4 * group).wrapping_offset(pair[tap] as isize);
-                        each!(filter in [0 1 2 3] => {
+                        unrolled!(filter in 4 => {
                             multiply_add(&mut tile[filter], byte(run, filter), byte(weights, 4 * filter + 2 * tap))
                         });
                     });
@@ -158,7 +150,7 @@ impl Tiles for Portable {
         for filter in first..first + block.filters {
             unsafe {
                 let scale = scales.read();
-                each!(pixel in [0 1 2 3] => if pixel == 0 || pixels > 1 {
+                unrolled!(pixel in 4 => if pixel == 0 || pixels > 1 {
                     let result = scale.apply_short(sums.add(pixel).read(), zero_point);
                     let byte = if result as i8 as i32 == result { result } else { result >> 31 ^ 127 };
                     targets[pixel].add(filter).write(byte as u8);
