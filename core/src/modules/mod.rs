@@ -87,9 +87,9 @@ fn call_later_table(
 ) -> Result<Poll<()>, Fault> {
     let [row, index] = function.to_le_bytes();
     let outcome = table(index).and_then(|table| match table {
-        Table::Hal(entries) => Some((entries.get(usize::from(row))?.call)(&mut builtins.hal, call)),
+        Table::Hal(entries) => Some(entries.get(usize::from(row))?.call(&mut builtins.hal, call)),
         #[cfg(any(feature = "parameters", feature = "strings"))]
-        Table::Builtins(entries) => Some((entries.get(usize::from(row))?.call)(builtins, call)),
+        Table::Builtins(entries) => Some(entries.get(usize::from(row))?.call(builtins, call)),
     });
     outcome.unwrap_or(Err(Fault::AbsentImport))
 }
@@ -115,7 +115,7 @@ impl NativeModule for Builtins<'_> {
     fn call(&mut self, function: u16, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
         // Nearly every call is to the first table, whose functions are numbered by their rows.
         match hal::table().get(usize::from(function)) {
-            Some(entry) => (entry.call)(&mut self.hal, call),
+            Some(entry) => entry.call(&mut self.hal, call),
             None => call_later_table(self, function, call),
         }
     }

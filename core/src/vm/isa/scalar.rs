@@ -60,44 +60,60 @@ pub trait ScalarVisitor: Sized {
 
 impl Op {
     /// Runs a scalar instruction on the bits of its operands; those past its last are ignored.
-    #[inline(never)]
+    #[inline]
     pub fn evaluate(self, operands: [u64; 3]) -> Result<u64, Fault> {
-        self.visit(Evaluate(operands))
+        let mut evaluation = Evaluation { operands, fault: None };
+        let result = evaluation.of(self);
+        evaluation.fault.map_or(Ok(result), Err)
     }
 }
 
-struct Evaluate([u64; 3]);
+/// With the fault apart, a result comes back in registers, which saves flash in every instruction.
+struct Evaluation {
+    operands: [u64; 3],
+    fault: Option<Fault>,
+}
 
-impl Evaluate {
+impl Evaluation {
+    #[inline(never)]
+    fn of(&mut self, op: Op) -> u64 {
+        op.visit(self)
+    }
+
     fn operand<T: Scalar>(&self, index: usize) -> T {
-        T::from_register(self.0[index])
+        T::from_register(self.operands[index])
+    }
+
+    fn fail(&mut self, fault: Fault) -> u64 {
+        self.fault = Some(fault);
+        0
     }
 }
 
-impl ScalarVisitor for Evaluate {
-    type Output = Result<u64, Fault>;
+impl ScalarVisitor for &mut Evaluation {
+    type Output = u64;
 
-    fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> Self::Output {
-        Ok(f(self.operand(0)).to_register())
+    fn unary<A: Scalar, R: Scalar>(self, f: impl Fn(A) -> R) -> u64 {
+        f(self.operand(0)).to_register()
     }
 
-    fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> Self::Output {
-        Ok(f(self.operand(0), self.operand(1)).to_register())
+    fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Fn(A, B) -> R) -> u64 {
+        f(self.operand(0), self.operand(1)).to_register()
     }
 
-    fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> Self::Output {
-        Ok(f(self.operand(0), self.operand(1), self.operand(2)).to_register())
+    fn ternary<A: Scalar, B: Scalar>(self, f: impl Fn(A, B, B) -> B) -> u64 {
+        f(self.operand(0), self.operand(1), self.operand(2)).to_register()
     }
 
-    fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> Self::Output {
+    fn dividing<A: Scalar>(self, f: impl Fn(A, A) -> A) -> u64 {
         if self.operand::<A>(1).to_register() == 0 {
-            return Err(Fault::DivisionByZero);
+            return self.fail(Fault::DivisionByZero);
         }
         self.binary(f)
     }
 
-    fn other(self) -> Self::Output {
-        Err(Fault::Unsupported)
+    fn other(self) -> u64 {
+        self.fail(Fault::Unsupported)
     }
 }
 

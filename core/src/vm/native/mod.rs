@@ -127,7 +127,37 @@ native_functions!([] [A] [A B] [A B C] [A B C D] [A B C D E] [A B C D E F] [A B 
 #[doc(hidden)]
 pub struct Entry<State> {
     pub key: Key,
-    pub call: fn(&mut State, &mut NativeCall<'_>) -> Result<Poll<()>, Fault>,
+    pub function: fn(&mut State, &mut NativeCall<'_>) -> Outcome,
+}
+
+impl<State> Entry<State> {
+    #[inline]
+    pub fn call(&self, state: &mut State, call: &mut NativeCall<'_>) -> Result<Poll<()>, Fault> {
+        match (self.function)(state, call) {
+            Outcome::Ready => Ok(Poll::Ready(())),
+            Outcome::Pending => Ok(Poll::Pending),
+            Outcome::Failed(fault) => Err(fault),
+        }
+    }
+}
+
+/// What a native function gave, in one word: a `Result` of a `Poll` would go through memory.
+#[doc(hidden)]
+pub enum Outcome {
+    Ready,
+    Pending,
+    Failed(Fault),
+}
+
+impl From<Result<Poll<()>, Fault>> for Outcome {
+    #[inline(always)]
+    fn from(result: Result<Poll<()>, Fault>) -> Self {
+        match result {
+            Ok(Poll::Ready(())) => Self::Ready,
+            Ok(Poll::Pending) => Self::Pending,
+            Err(fault) => Self::Failed(fault),
+        }
+    }
 }
 
 #[doc(hidden)]
@@ -155,8 +185,8 @@ macro_rules! native_table {
                         $name,
                         $crate::vm::native::letters_of::<$state, _, _>(&$function),
                     ),
-                    call: |state, call| {
-                        $crate::vm::native::NativeFunction::invoke($function, state, call)
+                    function: |state, call| {
+                        $crate::vm::native::NativeFunction::invoke($function, state, call).into()
                     },
                 }),*]
             }
@@ -188,7 +218,7 @@ macro_rules! native_module {
                     call: &mut NativeCall<'_>,
                 ) -> ::core::result::Result<Poll<()>, $crate::Fault> {
                     let entry = table().get(usize::from(function));
-                    (entry.ok_or($crate::Fault::AbsentImport)?.call)(self, call)
+                    entry.ok_or($crate::Fault::AbsentImport)?.call(self, call)
                 }
             }
         };
