@@ -53,7 +53,7 @@ functions! {
     pub fn expm1(x: f32) -> f32 {
         let (power, rest) = split_exponent(x.clamp(-20.0, 100.0));
         let (near, inverse) = (expm1_near_zero(rest), power_of_two(-power.min(100)));
-        if power == 0 { expm1_near_zero(x) } else { scale(near + (1.0 - inverse), power) }
+        if power == 0 { expm1_near_zero(x).copysign(x) } else { scale(near + (1.0 - inverse), power) }
     }
 
     pub fn tanh(x: f32) -> f32 {
@@ -61,14 +61,17 @@ functions! {
         (grown / (grown + 2.0)).copysign(x)
     }
 
-    /// Both polynomials are minimax fits: of erf(x)/x below 1, and of ln erfc(x) from there to 4.
+    /// Both polynomials are minimax fits: of erf(x)/x below 1, and of erfc's fourth root from there to 4.
     pub fn erf(x: f32) -> f32 {
         const NEAR: &[f32] =
             &[0.128_379_17, -0.376_126_26, 0.112_836, -0.026_854_444, 5.189_535_7e-3, -8.020_841_6e-4, 7.889_12e-5];
-        const FAR: &[f32] =
-            &[-1.849_605_6, -2.638_966_8, -0.843_118_3, -0.041_500_69, 9.890_899e-3, -1.826_168_6e-3, 1.855_754_4e-4];
+        const FAR: &[f32] = &[
+            0.629_769_5, -0.415_486_34, 4.334_355e-3, 0.050_765_194, -3.631_836_3e-3, -5.603_927e-3, 1.397_703_7e-3,
+            -7.960_52e-8, -2.229_101_5e-5,
+        ];
         let size = x.abs().clamp(0.0, 4.0);
-        let (near, far) = (size + size * polynomial(size * size, NEAR), 1.0 - exp(polynomial(size - 1.0, FAR)));
+        let (near, root) = (size + size * polynomial(size * size, NEAR), polynomial(size - 1.0, FAR));
+        let far = 1.0 - (root * root) * (root * root);
         (if size < 1.0 { near } else { far }).copysign(x)
     }
 
@@ -99,7 +102,7 @@ functions! {
     /// A minimax fit, for up to half of ln 2 on either side.
     fn expm1_near_zero(x: f32) -> f32 {
         const FIT: &[f32] = &[0.5, 0.166_665_43, 0.041_666_28, 8.366_602e-3, 1.394_647_9e-3];
-        (x + x * x * polynomial(x, FIT)).copysign(x)
+        x + x * x * polynomial(x, FIT)
     }
 
     /// The power of two nearest to `x`, and the natural logarithm of what is left.
@@ -131,15 +134,16 @@ functions! {
         f32::from_bits(((power + 127) << FRACTION_BITS) as u32)
     }
 
-    /// The coefficients are for rising powers.
+    /// The coefficients are for rising powers. Taking them in pairs halves the
+    /// chain of operations that wait for one another.
     fn polynomial(x: f32, coefficients: &[f32]) -> f32 {
         let mut index = coefficients.len() - 1;
         let mut sum = coefficients[index];
-        while index > 0 {
-            index -= 1;
-            sum = sum * x + coefficients[index];
+        while index > 1 {
+            index -= 2;
+            sum = sum * (x * x) + (coefficients[index + 1] * x + coefficients[index]);
         }
-        sum
+        if index == 1 { sum * x + coefficients[0] } else { sum }
     }
 }
 
