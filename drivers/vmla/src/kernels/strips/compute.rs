@@ -57,8 +57,18 @@ impl<'s> Compute<'s> {
     #[inline(never)]
     pub fn rescale_uniformly(&self, form: Rescale) {
         let [multiplier, shift] = [1, 2].map(|input| self.inputs[input].get(0) as i32);
-        if cfg!(bare) || form.is_unsigned || !(32..64).contains(&shift) {
+        if cfg!(bare) || form.is_unsigned || !(0..64).contains(&shift) {
             return self.rescale(form);
+        }
+        if shift as u32 <= Rescale::SHORT_SHIFT {
+            // The sign that so short a shift brings in is not kept, and AVX2 has no such shift.
+            let half = Rescale::half(shift as u32);
+            let product = move |value: i32| (i64::from(value) * i64::from(multiplier)) as u64;
+            return self.map(
+                [0, 0, 0],
+                #[inline(always)]
+                move |value, _: i32, _: i32| (product(value).wrapping_add(half) >> shift) as u32,
+            );
         }
         self.instructions.run(UniformRescale {
             compute: self,

@@ -211,13 +211,23 @@ unsafe fn reduce<T: Pod>(
 ) -> T {
     // SAFETY: the caller vouches for the terms.
     let mut partial: [T; CHUNK] = unsafe { terms.chunk(first) };
-    for lane in (first + CHUNK..first + count).step_by(CHUNK) {
-        // SAFETY: as above.
-        let values: [T; CHUNK] = unsafe { terms.chunk(lane) };
-        partial = array_of(
+    let combined = |a: [T; CHUNK], b: [T; CHUNK]| {
+        array_of(
             #[inline(always)]
-            |it| combine(partial[it], values[it]),
-        );
+            |it| combine(a[it], b[it]),
+        )
+    };
+    let (mut lane, end) = (first + CHUNK, first + count);
+    // SAFETY: as above.
+    unsafe {
+        // Two chunks at a time halve the wait for the last result.
+        while lane + CHUNK < end {
+            partial = combined(partial, combined(terms.chunk(lane), terms.chunk(lane + CHUNK)));
+            lane += 2 * CHUNK;
+        }
+        if lane < end {
+            partial = combined(partial, terms.chunk(lane));
+        }
     }
     let half: [T; 8] = array_of(|it| combine(partial[it % CHUNK], partial[(it + 8) % CHUNK]));
     let quarter: [T; 4] = array_of(|it| combine(half[it], half[it + 4]));

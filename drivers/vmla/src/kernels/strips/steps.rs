@@ -9,7 +9,7 @@ use super::transfer::{self, Block};
 use crate::kernels::machine::Halt;
 use crate::kernels::pass::Pass;
 use crate::kernels::tile::{Tile, seek};
-use crate::layer::{Id, Kind, MOST_SLOTS, NONE, Operation, Section, Step, Usage};
+use crate::layer::{Dims, Id, Kind, MOST_SLOTS, NONE, Operation, Section, Step, Usage};
 
 /// Stands for every dimension, and for values that depend on none.
 const EVERYTHING: u16 = u16::MAX;
@@ -30,8 +30,9 @@ pub struct Strips<'s> {
     pass: &'s Pass<'s>,
     scratch: Scratch<'s>,
     mode: Mode,
-    /// The section that ran last, and on what.
-    last: Option<(Section, Tile)>,
+    /// The section that ran last, with its tile's rows and columns.
+    last: (Section, usize, usize),
+    position: Dims,
     loads: Loads<'s>,
 }
 
@@ -57,7 +58,8 @@ impl<'s> Strips<'s> {
         for &step in pass.layer.section(Section::Constants) {
             scratch.lanes_of(step).fill(step.constant().unwrap_or(0));
         }
-        Self { pass, scratch, mode, last: None, loads: [const { Cell::new(None) }; _] }
+        let (last, loads) = ((Section::Constants, 0, 0), [const { Cell::new(None) }; _]);
+        Self { pass, scratch, mode, last, position: [0; _], loads }
     }
 
     /// The lanes of a 32-bit accumulator.
@@ -96,18 +98,16 @@ impl<'s> Strips<'s> {
         let bits = |dims: core::ops::Range<usize>| (1u16 << dims.end) - (1 << dims.start);
         let rows = if tile.rows > 1 { bits(tile.row_dims.clone()) } else { 0 };
         let inside = rows | u16::from(tile.columns > 1) << tile.column_dim;
-        let moved = match self.last.replace((section, tile.clone())) {
-            Some((ran, last))
-                if (ran, last.rows, last.columns) == (section, tile.rows, tile.columns) =>
-            {
-                let dims = self.pass.layer.header.dims();
-                let moved = dims.fold(0, |moved, dim| {
-                    moved | u16::from(last.position[dim] != tile.position[dim]) << dim
-                });
-                if moved & rows != 0 { moved | rows } else { moved }
-            }
-            _ => EVERYTHING,
-        };
+        let (shape, mut moved) = ((section, tile.rows, tile.columns), 0);
+        for dim in self.pass.layer.header.dims() {
+            let last = core::mem::replace(&mut self.position[dim], tile.position[dim]);
+            moved |= u16::from(last != tile.position[dim]) << dim;
+        }
+        if core::mem::replace(&mut self.last, shape) != shape {
+            moved = EVERYTHING;
+        } else if moved & rows != 0 {
+            moved |= rows;
+        }
         let Self { pass, scratch, mode, ref loads, .. } = *self;
         let mut steps = pass.layer.section(section);
         let writes_last = IN_PLACE && !steps.iter().rev().skip(1).any(|it| it.writes());
@@ -119,9 +119,9 @@ impl<'s> Strips<'s> {
         {
             (steps, target) = (earlier, Some((*last, memory)));
         }
-        for &step in steps {
+        for step in steps {
             if moved == EVERYTHING || step.moving_dims() & moved != 0 || step.is_effect() {
-                strip.run(step)?;
+                strip.run(*step)?;
             }
         }
         if let Some((last, output)) = target

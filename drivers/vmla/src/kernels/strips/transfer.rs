@@ -59,14 +59,19 @@ impl<'p> Block<'_, 'p> {
         let size = if step.is_wide() { 8 } else { 4 };
         let is_usable = matches!(view.usage, Usage::Read | Usage::ReadFirst | Usage::Write);
         let are_dense = view.size == size && view.is_dense(tile.column_dim);
-        (is_usable && are_dense && !is_uniform && tile.columns.is_multiple_of(CHUNK))
+        (is_usable && are_dense && !is_uniform && tile.lanes().is_multiple_of(CHUNK))
             .then_some(())?;
         if tile.rows > 1 {
             let mut runs = tile.runs(pass, &view.strides);
-            let is_joined = runs.stride == (tile.columns * usize::from(size)) as isize;
-            (is_joined && runs.next()?.1 == tile.rows).then_some(())?;
+            let row = (tile.columns * usize::from(size)) as i64;
+            let mut next = 0;
+            (runs.stride as i64 == row).then_some(())?;
+            runs.all(|(offset, rows)| {
+                core::mem::replace(&mut next, offset + rows as i64 * row) == offset
+            })
+            .then_some(())?;
         }
-        // SAFETY: see the top of the file. Each row is whole chunks, so none is read past the end.
+        // SAFETY: see the top of the file. The lanes are whole chunks, so none is read past the end.
         Some(unsafe { Lanes::over(pass.address(view, &tile.position), tile.lanes(), size.into()) })
     }
 
