@@ -6,13 +6,11 @@ use bytemuck::Zeroable;
 
 use super::finish::Corner;
 use super::geometry::MOST_COLUMNS;
-use super::memory::{read, write};
+use super::memory::{CACHE_LINE, read, write};
 use super::tile::Block;
 use super::words::{Floats, Pairs, Words};
 use crate::kernels::simd::{InstructionSet, Job, MOST_WIDTH, Simd};
 use crate::layer::{Contraction, Factor, Numbers};
-
-const CACHE_LINE: usize = 64;
 
 /// A vector's worth of these, from the right place, keeps only the last so many bytes of another.
 static MASKS: [[u8; 4 * MOST_WIDTH]; 2] = [[0; _], [u8::MAX; _]];

@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
+use super::memory::CACHE_LINE;
 use super::words::Encoding;
 use crate::kernels::pass::Pass;
 use crate::kernels::simd::InstructionSet;
@@ -14,8 +15,8 @@ use crate::kernels::strips::Scratch;
 use crate::layer::{Contraction, Form, NO_VIEW, Numbers};
 
 /// With [`Traits::tile_vectors`](crate::kernels::simd::Traits), as many sums as there are registers
-/// to spare.
-pub const TILE_ROWS: usize = 6;
+/// to spare. A WebAssembly engine keeps some registers for itself.
+pub const TILE_ROWS: usize = if cfg!(simd128) { 4 } else { 6 };
 pub const MOST_ROWS: usize = 192;
 pub const MOST_COLUMNS: usize = 128;
 /// The most terms in a block of them.
@@ -24,8 +25,9 @@ pub const MOST_BLOCK_TERMS: usize = 1024;
 pub const PANEL_BYTES: usize = 32 << 10;
 pub const ROW_BYTES: usize = 24 << 10;
 pub const SUMS: usize = 3072;
-/// A task has about this many multiply-adds at most, unless it is a single tile.
-const TASK_WORK: u32 = 1 << 21;
+/// A task has about this many multiply-adds of floats at most, unless it is a single tile. Twice as
+/// many of bytes take as long.
+const TASK_WORK: u32 = 1 << 22;
 /// With more rows than this, floats are worth packing even for one use.
 const MOST_IN_PLACE_ROWS: u32 = 2 * TILE_ROWS as u32;
 
@@ -49,6 +51,9 @@ pub struct Geometry {
     pub block_terms: u32,
     /// The bytes from one packed row to the next.
     pub row_stride: u32,
+    /// See [`Block`](super::tile::Block).
+    pub fetch_step: u32,
+    padding: u32,
     /// Whether sums have to wait in memory, for more terms or for the epilogue's steps.
     pub keeps_sums: bool,
     /// Whether the right factor can be read where it lies.
@@ -111,29 +116,31 @@ impl Geometry {
         }
         let keeps_sums = has_epilogue || block_terms < most_terms;
 
-        // Where a sliver is little work, a task has several to pay for its start.
-        let (mut panel_columns, least_rows) = (sliver_columns, rows.min(MOST_ROWS as u32 / 2));
+        let (mut most_rows, mut row_stride) = (MOST_ROWS as u32, 0);
+        if form == Form::Matrix && group > 1 {
+            row_stride = 4 * (block_terms.div_ceil(group) + width);
+            most_rows = most_rows.min(ROW_BYTES as u32 / row_stride);
+        }
+
+        // A task has several slivers, to pay for its start and for packing its rows.
+        let (mut panel_columns, least_rows) =
+            (sliver_columns, rows.min(most_rows).min(MOST_ROWS as u32 / 2));
+        let most_sums = TASK_WORK * group.min(2) / most_terms;
         while panel_columns < columns && 2 * panel_columns <= most_columns {
             let (sums, words) = (2 * panel_columns * least_rows, most_terms / group + 2);
             let fits = is_packed || 2 * panel_columns * 4 * words <= PANEL_BYTES as u32 / 4;
-            if !fits || sums > TASK_WORK / most_terms || keeps_sums && sums > SUMS as u32 {
+            if !fits || sums > most_sums || keeps_sums && sums > SUMS as u32 {
                 break;
             }
             panel_columns *= 2;
         }
 
-        let (mut block_rows, mut row_stride) = (rows, 0);
-        if rows > TILE_ROWS as u32 {
-            block_rows = (TASK_WORK / (most_terms * panel_columns)).min(MOST_ROWS as u32);
-        }
-        if form == Form::Matrix && group > 1 {
-            row_stride = 4 * (block_terms.div_ceil(group) + width);
-            block_rows = block_rows.min(ROW_BYTES as u32 / row_stride);
-        }
+        let mut block_rows = most_rows.min(most_sums / panel_columns);
         if keeps_sums {
             block_rows = block_rows.min(SUMS as u32 / panel_columns);
         }
         let block_rows = ((block_rows / TILE_ROWS as u32).max(1) * TILE_ROWS as u32).min(rows);
+        let fetch_step = (4 * sliver_columns).div_ceil(block_rows.div_ceil(TILE_ROWS as u32));
 
         Self {
             width: width as u8,
@@ -154,6 +161,8 @@ impl Geometry {
             terms,
             block_terms,
             row_stride,
+            fetch_step: fetch_step.min(CACHE_LINE as u32),
+            padding: 0,
             keeps_sums,
             reads_in_place: contraction.numbers == Numbers::Floats
                 && rows <= MOST_IN_PLACE_ROWS

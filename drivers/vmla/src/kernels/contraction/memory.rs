@@ -2,6 +2,8 @@
 
 use core::mem::MaybeUninit;
 
+pub const CACHE_LINE: usize = 64;
+
 #[repr(align(64))]
 pub struct Aligned<T>(pub T);
 

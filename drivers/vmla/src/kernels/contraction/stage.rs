@@ -167,6 +167,7 @@ impl<'s> Staging<'s> {
             let sliver = batch * geometry.slivers + column / geometry.sliver_columns;
             block.right = weights[geometry.packed_offset(sliver, terms.first)..].as_ptr();
             block.sliver_bytes = geometry.sliver_bytes(geometry.terms);
+            block.fetch_step = geometry.fetch_step as usize;
         } else if geometry.reads_in_place && block.columns.is_multiple_of(geometry.width()) {
             let view = pass.layer.view(contraction.right.view);
             block.right_stride = view.strides[geometry.column_dim() + 1] as isize;

@@ -28,6 +28,8 @@ pub struct Block<'b> {
     /// So many columns lie together, and the next are so many bytes on.
     pub sliver_columns: usize,
     pub sliver_bytes: usize,
+    /// The tiles share out the fetching of the weights that follow these, at so many bytes a word.
+    pub fetch_step: usize,
     pub start: u32,
     /// Whether other terms came before, and whether these are the last.
     pub resumes: bool,
@@ -50,6 +52,7 @@ impl<'b> Block<'b> {
             right_stride: 0,
             sliver_columns: 0,
             sliver_bytes: 0,
+            fetch_step: 0,
             start,
             resumes: false,
             finishes: true,
@@ -273,7 +276,14 @@ unsafe fn multiply<S: Simd, L: Reader, const R: usize, const V: usize>(
         }
         unrolled!(row in R => sums[row] = reordered::<S, L, V>(simd, sums[row]));
         core::hint::assert_unchecked(block.words != 0);
+        let mut ahead = right
+            .wrapping_offset(block.words as isize * block.right_stride)
+            .wrapping_add(corner.row / TILE_ROWS * block.words * block.fetch_step);
         for word in 0..block.words {
+            if R == TILE_ROWS && V > 1 && L::MOST_VECTORS > 2 {
+                simd.prefetch_far(ahead);
+                ahead = ahead.wrapping_add(block.fetch_step);
+            }
             let (mut weights, offsets) = ([simd.splat(0); V], L::offsets(block.terms, word));
             unrolled!(vector in V => weights[vector] = read(right.add(vector * size_of::<S::Vector>())));
             let weights = reordered::<S, L, V>(simd, weights);

@@ -109,6 +109,7 @@ impl Simd for Avx2 {
 
     intrinsics! {
         prefetch(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        prefetch_far(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         splat(word: u32) -> __m256i { _mm256_set1_epi32(word as i32) }
         widen_pairs(bytes: __m128i) -> __m256i { _mm256_cvtepi8_epi16(bytes) }
         pair(first: i64, second: i64) -> __m256i {

@@ -86,6 +86,7 @@ impl Simd for Avx512 {
 
     intrinsics! {
         prefetch(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        prefetch_far(address: *const u8) -> () { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
         splat(word: u32) -> __m512i { _mm512_set1_epi32(word as i32) }
         widen_pairs(bytes: __m256i) -> __m512i { _mm512_cvtepi8_epi16(bytes) }
         pair(first: __m128i, second: __m128i) -> __m512i {

@@ -170,6 +170,10 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn prefetch(self, _address: *const u8) {}
 
+    /// The same for the second cache, where the first has no room to spare.
+    #[inline(always)]
+    fn prefetch_far(self, _address: *const u8) {}
+
     /// Reads only the first `lanes` of the vector at `from`, which the caller vouches for. The rest are zero.
     #[inline(always)]
     unsafe fn read_some(self, from: *const u8, lanes: usize) -> Self::Vector {
