@@ -193,6 +193,7 @@ impl<'s> Submission<'s> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn ranges(self, command: Recorded<'s>) -> impl Fn(usize) -> Result<BufferRange<'s>, Fault> {
         let (places, (buffers, table)) = (command.places(), self.table(self.0.slots()));
+        #[cfg_attr(not(target_os = "none"), inline(always))]
         move |index| {
             let place = places(index);
             let base = if let Some(buffer) = place.buffer {

@@ -242,9 +242,9 @@ impl<'c> Cache<'c> {
 
     #[inline]
     fn bucket(&mut self, key: &[u64]) -> usize {
-        let hash = key.iter().fold(0u64, |hash, &word| {
-            (hash.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-        });
+        let folded =
+            key.iter().fold(0u64, |folded, &word| folded.rotate_left(23).wrapping_add(word));
+        let hash = (folded ^ folded >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (hash >> 40) as usize & (self.control().buckets as usize - 1)
     }
 

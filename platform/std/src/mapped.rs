@@ -51,6 +51,9 @@ impl MappedFile {
     fn filled(mut source: impl Read, length: u64) -> io::Result<Self> {
         let length = length.try_into().map_err(|_| io::ErrorKind::FileTooLarge)?;
         let mut pages = MmapMut::map_anon(length)?;
+        // Large pages are quicker to fill and to stream weights from. The system may decline.
+        #[cfg(target_os = "linux")]
+        pages.advise(memmap2::Advice::HugePage).ok();
         source.read_exact(&mut pages)?;
         pages.make_read_only().map(Self)
     }

@@ -23,7 +23,7 @@ pub struct Layer<'l> {
 
 impl<'l> Layer<'l> {
     /// The layer that starts `words`: its header, its views, then its steps.
-    #[inline]
+    #[cfg_attr(not(bare), inline(always))]
     pub fn read(words: &'l [u64]) -> Option<Self> {
         let (header, rest) = bytemuck::cast_slice(words).split_at_checked(size_of::<Header>())?;
         let header: &Header = try_from_bytes(header).ok()?;

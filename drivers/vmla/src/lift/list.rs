@@ -21,11 +21,14 @@ pub struct LayerMut<'l> {
 /// The layers in `words`, up to any that is malformed.
 #[inline]
 pub fn layers_in(mut words: &[u64]) -> impl Iterator<Item = Layer<'_>> + Clone {
-    core::iter::from_fn(move || {
-        let layer = Layer::read(words)?;
-        words = &words[layer.header.words()..];
-        Some(layer)
-    })
+    core::iter::from_fn(
+        #[cfg_attr(not(bare), inline(always))]
+        move || {
+            let layer = Layer::read(words)?;
+            words = &words[layer.header.words()..];
+            Some(layer)
+        },
+    )
 }
 
 #[inline]
