@@ -47,7 +47,13 @@ impl Library<'_> {
         let mut cargo = self.cargo(workspace, "rustc")?;
         cargo.args(["--profile", profile]);
         if self.target.is_wasm() {
-            return Ok(vec![product(cargo.arg("--crate-type=cdylib"))?]);
+            cargo.arg("--crate-type=cdylib");
+            if profile != "release" {
+                return Ok(vec![product(&mut cargo)?]);
+            }
+            // A model's time goes on its kernels, so the rest is made small.
+            cargo.arg("--config=profile.release.package.yuree-core.opt-level='z'");
+            return products(&mut cargo, &["-Cstrip=symbols", "-Clink-arg=--compress-relocations"]);
         }
         if !self.target.is_hosted() {
             cargo.arg("--config=profile.release.opt-level='s'");

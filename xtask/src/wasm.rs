@@ -17,6 +17,7 @@ use crate::process::Run;
 use crate::workspace::Workspace;
 
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
+const MOST_WASM_BYTES: u64 = 1_000_000;
 const FORMATTED: [&str; 4] = ["examples/web", JAVASCRIPT, "platform/c/tests", "!**/*.d.ts"];
 
 #[derive(clap::Args)]
@@ -115,6 +116,11 @@ fn declare_types(workspace: &Workspace, site: &Path, rewrite: bool) -> Result<()
 }
 
 fn test(workspace: &Workspace, site: &Path, options: &Options) -> Result<()> {
+    let bytes = fs::metadata(site.join("yuree.wasm"))?.len();
+    ensure!(
+        bytes < MOST_WASM_BYTES,
+        "yuree.wasm has {bytes} bytes, and may have {MOST_WASM_BYTES}"
+    );
     let sources = &options.models.find(workspace)?;
     npm_install(site, &[])?;
     declare_types(workspace, site, options.write_types)?;

@@ -36,6 +36,7 @@ pub enum Vectors {
     Avx2,
     /// Only those that the build's target always has.
     Portable,
-    /// The same, with the contractions of bare metal, so that a host can test those.
+    /// The same, with the contractions of bare metal, so that a host can test those. WebAssembly
+    /// leaves them out.
     Firmware,
 }

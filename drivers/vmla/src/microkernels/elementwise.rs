@@ -2,14 +2,27 @@
 
 use yuree_core::memory::Buffer;
 use yuree_core::vm::isa::Op;
-use yuree_core::vm::native::Context;
+use yuree_core::vm::native::{Arguments, Context, Letters, Parameter};
 
 use super::Microkernels;
 use super::layers::Place;
 use super::outcome::Progress;
 
 /// A buffer, an offset, and the strides of rows and of columns.
-pub(super) type Strided<'s> = (Buffer<'s>, i64, i64, i64);
+#[derive(Clone, Copy)]
+pub(super) struct Strided<'s>(pub Buffer<'s>, pub i64, pub i64, pub i64);
+
+impl<'s> Parameter<'s> for Strided<'s> {
+    const LETTERS: Letters = <(Buffer<'s>, i64, i64, i64)>::LETTERS;
+
+    /// One copy serves dozens of microkernels.
+    #[inline(never)]
+    fn read(arguments: &mut Arguments<'s>) -> Self {
+        let (buffer, offset, row_stride, column_stride) = Parameter::read(arguments);
+        Self(buffer, offset, row_stride, column_stride)
+    }
+}
+
 type Sizes = (u64, u64);
 
 /// Applies the scalar instruction with number `OP`.

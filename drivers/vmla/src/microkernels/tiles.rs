@@ -201,7 +201,7 @@ impl<'s> Layout<'s> {
         ];
         for (top, tile_rows, height) in down.parts(sizes[0]) {
             for (left, tile_columns, width) in across.parts(sizes[1]) {
-                let mut places = forms.each_ref().map(|((buffer, offset, ..), strides)| {
+                let mut places = forms.each_ref().map(|(Strided(buffer, offset, ..), strides)| {
                     let corner = top
                         .wrapping_mul(strides[0][0])
                         .wrapping_add(left.wrapping_mul(strides[1][0]));

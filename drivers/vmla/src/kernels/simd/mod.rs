@@ -103,6 +103,8 @@ impl InstructionSet {
     pub fn is_firmware(self) -> bool {
         cfg_select! {
             bare => true,
+            // No tests run there, and pages would download a second set of kernels.
+            target_family = "wasm" => false,
             _ => matches!(self, Self::Firmware),
         }
     }

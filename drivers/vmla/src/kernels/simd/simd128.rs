@@ -14,6 +14,30 @@ impl Simd for Simd128 {
     type Bytes = u32;
     type BytePairs = u64;
 
+    #[inline(always)]
+    fn rescale<const SIGNED: bool>(
+        self,
+        a: v128,
+        multiplier: v128,
+        rounding: [v128; 2],
+        shift: v128,
+    ) -> v128 {
+        let mut low = i64x2_add(rounding[0], i64x2_extmul_low_i32x4(a, multiplier));
+        let mut high = i64x2_add(rounding[1], i64x2_extmul_high_i32x4(a, multiplier));
+        if SIGNED {
+            let signs = v128_and(a, u32x4_splat(1 << 31));
+            low = i64x2_sub(low, u64x2_extend_low_u32x4(signs));
+            high = i64x2_sub(high, u64x2_extend_high_u32x4(signs));
+        }
+        // A shift moves all lanes by the same amount.
+        let words = i32x4_shuffle::<1, 3, 5, 7>(low, high);
+        let [first, second, third, fourth]: [u32; 4] = bytemuck::cast(shift);
+        i32x4_shuffle::<0, 1, 6, 7>(
+            i32x4_shuffle::<0, 5, 2, 3>(i32x4_shr(words, first), i32x4_shr(words, second)),
+            i32x4_shuffle::<0, 1, 2, 7>(i32x4_shr(words, third), i32x4_shr(words, fourth)),
+        )
+    }
+
     intrinsics! {
         splat(word: u32) -> v128 { u32x4_splat(word) }
         widen_pairs(bytes: u64) -> v128 { i16x8_extend_low_i8x16(u64x2_splat(bytes)) }
