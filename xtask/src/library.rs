@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
-use crate::build::{product, products};
+use crate::build::products;
 use crate::cross::Target;
 use crate::drivers::Drivers;
 use crate::private_symbols;
@@ -18,6 +18,12 @@ pub const HEADER: &str = "platform/c/include/yuree.h";
 pub const JAVASCRIPT: &str = "platform/c/js";
 pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 const TEMPLATES: &str = "platform/c/package";
+/// The kernels' loops are always inlined, so lower thresholds for the rest cost them nothing.
+const WASM_FLAGS: [&str; 3] = [
+    "-Ctarget-feature=+simd128",
+    "-Cllvm-args=--inline-threshold=90",
+    "-Cllvm-args=--inlinehint-threshold=180",
+];
 
 /// The features that are on unless they are asked away.
 pub const OPTIONAL: [&str; 10] = [
@@ -49,10 +55,10 @@ impl Library<'_> {
         if self.target.is_wasm() {
             cargo.arg("--crate-type=cdylib");
             if profile != "release" {
-                return Ok(vec![product(&mut cargo)?]);
+                return products(&mut cargo, &[]);
             }
             // A model's time goes on its kernels, so the rest is made small.
-            cargo.arg("--config=profile.release.package.yuree-core.opt-level='z'");
+            cargo.arg("--config=profile.release.package.yuree-core.opt-level='s'");
             return products(&mut cargo, &["-Cstrip=symbols", "-Clink-arg=--compress-relocations"]);
         }
         if !self.target.is_hosted() {
@@ -142,8 +148,7 @@ impl Library<'_> {
         if self.target.is_hosted() {
             features.push("std");
         }
-        let flags: &[&str] =
-            if self.target.is_wasm() { &["-Ctarget-feature=+simd128"] } else { &[] };
+        let flags: &[&str] = if self.target.is_wasm() { &WASM_FLAGS } else { &[] };
         let mut cargo = self.target.cargo(workspace, subcommand, flags)?;
         cargo
             .current_dir(workspace.root().join(FOLDER))
