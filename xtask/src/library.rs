@@ -59,7 +59,12 @@ impl Library<'_> {
             }
             // A model's time goes on its kernels, so the rest is made small.
             cargo.arg("--config=profile.release.package.yuree-core.opt-level='s'");
-            return products(&mut cargo, &["-Cstrip=symbols", "-Clink-arg=--compress-relocations"]);
+            let flags = [
+                "-Cstrip=symbols",
+                "-Clink-arg=--keep-section=target_features",
+                "-Clink-arg=--compress-relocations",
+            ];
+            return products(&mut cargo, &flags);
         }
         if !self.target.is_hosted() {
             cargo.arg("--config=profile.release.opt-level='s'");

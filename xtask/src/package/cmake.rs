@@ -35,7 +35,7 @@ const VARIANTS: [Variant; 2] = [
         name: "modules",
         format: "MODULE",
         without: &[],
-        most_flash: 348 << 10,
+        most_flash: 336 << 10,
         most_stack: 15 << 10,
     },
 ];
